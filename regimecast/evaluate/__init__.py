@@ -1,0 +1,1 @@
+"""Out-of-sample scoring: ex-post windows, backtests, tests and tuning."""

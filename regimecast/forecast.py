@@ -1,0 +1,151 @@
+"""The forecast: joint sample paths, from which every published figure derives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from regimecast.panel import Panel
+
+Scale = Literal["transformed", "level"]
+QUANTILES = tuple(percent / 100 for percent in range(5, 100, 5))
+QUANTILE_COLUMNS = [f"q{round(100 * level):02d}" for level in QUANTILES]
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """Joint sample paths of a panel's targets.
+
+    Attributes
+    ----------
+    panel : Panel
+        What was known at the origin.
+    working : ndarray of shape (n_paths, panel.n_nowcast + horizon, n_targets)
+        Paths on the scale of `Panel.working`. The first `n_nowcast` steps lie at or before the origin;
+        there, a series that is already released has its actual value on every path.
+    states : ndarray of shape (n_paths, horizon), optional
+        Cell ids, where the model moves on the map.
+    """
+
+    panel: Panel
+    working: np.ndarray
+    states: np.ndarray | None = None
+
+    @classmethod
+    def from_transformed(cls, panel: Panel, values: np.ndarray, states: np.ndarray | None = None) -> Self:
+        """Rebuild working paths from transformed ones of the same shape."""
+        past, steps = _past(panel), values.transpose(1, 2, 0)
+        working = np.empty(steps.shape)
+        for transform, columns in panel.by_transform(panel.targets).items():
+            working[:, columns] = transform.invert(steps[:, columns], past[:, columns], panel.per_year)
+        return cls(panel, working.transpose(2, 0, 1), states)
+
+    @property
+    def origin(self) -> pd.Period:
+        return self.panel.origin
+
+    @property
+    def series(self) -> tuple[str, ...]:
+        return self.panel.targets
+
+    @property
+    def n_paths(self) -> int:
+        return len(self.working)
+
+    @property
+    def horizon(self) -> int:
+        return self.working.shape[1] - self.panel.n_nowcast
+
+    @property
+    def horizons(self) -> np.ndarray:
+        """Periods after the origin for each step; nowcasts are 0 and below."""
+        return np.arange(1 - self.panel.n_nowcast, self.horizon + 1)
+
+    @cached_property
+    def periods(self) -> pd.PeriodIndex:
+        return pd.period_range(end=self.origin + self.horizon, periods=self.working.shape[1])
+
+    @property
+    def unknown(self) -> np.ndarray:
+        """Which of (step, target) is not yet released."""
+        return self.horizons[:, None] > -self.panel.lags[self.panel.target_columns]
+
+    @property
+    def paths(self) -> np.ndarray:
+        """Transformed paths after the origin, of shape (n_paths, horizon, n_targets)."""
+        return self.values()[:, self.panel.n_nowcast :]
+
+    def values(self, scale: Scale = "transformed") -> np.ndarray:
+        """Paths on a scale, nowcast steps included, in the shape of `working`."""
+        if scale == "transformed":
+            return self._transformed
+        levels = self.working.copy(order="K")
+        return np.exp(levels, out=levels, where=self.panel.logged[self.panel.target_columns])
+
+    def ordered(self, scale: Scale = "transformed") -> np.ndarray:
+        """Each marginal sample in rising order, of shape (n_steps, n_targets, n_paths)."""
+        samples = self.values(scale).transpose(1, 2, 0).copy()
+        samples.sort(axis=-1)
+        return samples
+
+    def quantiles(self, levels: Sequence[float] = QUANTILES, scale: Scale = "transformed") -> np.ndarray:
+        """Quantiles of shape (n_steps, n_targets, n_levels), nowcast steps included."""
+        return quantiles_of_ordered(self.ordered(scale), levels)
+
+    def probability(
+        self, event: Callable[[dict[str, pd.DataFrame]], Sequence[bool]], scale: Scale = "transformed"
+    ) -> float:
+        """Share of paths on which `event` holds. It gets a (path, period) table for each series.
+
+        >>> forecast.probability(lambda paths: paths["UNRATE"].max(axis=1) > 5, "level")
+        """
+        values = self.values(scale)
+        tables = {
+            name: pd.DataFrame(values[..., i], columns=self.periods) for i, name in enumerate(self.series)
+        }
+        return float(np.mean(event(tables)))
+
+    def to_frame(self, scale: Scale = "transformed") -> pd.DataFrame:
+        """Mean and quantiles of each unreleased value, one a row."""
+        ordered = self.ordered(scale)[self.unknown]
+        quantiles = dict(zip(QUANTILE_COLUMNS, quantiles_of_ordered(ordered, QUANTILES).T, strict=True))
+        return pd.DataFrame({**self.row_labels(), "scale": scale, "mean": ordered.mean(-1), **quantiles})
+
+    def row_labels(self) -> dict[str, np.ndarray]:
+        """Origin, horizon, date and series of each unreleased value. Dates are the starts of periods."""
+        step, column = np.nonzero(self.unknown)
+        return {
+            "origin": np.full(len(step), self.origin.start_time.to_datetime64()),
+            "horizon": self.horizons[step],
+            "date": self.periods.to_timestamp().to_numpy()[step],
+            "series": np.array(self.series, dtype=object)[column],
+        }
+
+    @cached_property
+    def _transformed(self) -> np.ndarray:
+        past, steps = _past(self.panel), self.working.transpose(1, 2, 0)
+        values = np.empty(steps.shape)
+        for transform, columns in self.panel.by_transform(self.series).items():
+            known = past[len(past) - transform.lags(self.panel.per_year)[-1] :, columns]
+            known = np.broadcast_to(known, (*known.shape[:2], self.n_paths))
+            values[:, columns] = transform.apply(
+                np.concatenate([known, steps[:, columns]]), self.panel.per_year
+            )
+        return values.transpose(2, 0, 1)
+
+
+def quantiles_of_ordered(ordered: np.ndarray, levels: Sequence[float]) -> np.ndarray:
+    """Interpolated quantiles of samples sorted along the last axis, which `np.quantile` would sort again."""
+    position = np.asarray(levels) * (ordered.shape[-1] - 1)
+    below = np.floor(position).astype(int)
+    low, high = ordered[..., below], ordered[..., np.ceil(position).astype(int)]
+    return low + (position - below) * (high - low)
+
+
+def _past(panel: Panel) -> np.ndarray:
+    """The targets' working values in the year before the first step, as (period, target, 1)."""
+    end = len(panel.levels) - panel.n_nowcast
+    return panel.working.to_numpy()[max(end - panel.per_year, 0) : end, panel.target_columns, None]

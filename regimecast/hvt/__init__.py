@@ -1,0 +1,1 @@
+"""Hierarchical Voronoi tessellation of any numeric table."""

@@ -1,0 +1,1 @@
+"""States through time: transitions, repair, simulation and longer memories."""

@@ -1,0 +1,45 @@
+"""The name of each model. A model's file is imported only when it runs."""
+
+from __future__ import annotations
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from regimecast.errors import RegimecastError, suggest
+
+if TYPE_CHECKING:
+    from regimecast.markov.regime_model import RegimeModel
+    from regimecast.models.forecaster import Forecaster
+    from regimecast.settings import Settings
+
+FORECASTERS = {
+    "ensemble": "regimecast.models.ensemble:Ensemble",
+    "regime": "regimecast.models.regime:Regime",
+    "msm": "regimecast.models.msm:MSM",
+    "no_change": "regimecast.models.no_change:NoChange",
+    "drift": "regimecast.models.drift:Drift",
+    "autoregression": "regimecast.models.autoregression:Autoregression",
+}
+PUBLISHED = "ensemble"
+BENCHMARKS = ("no_change", "drift", "autoregression")
+
+REGIME_MODELS = {
+    "chain": "regimecast.markov.regime_model:FirstOrderChain",
+    "persistence": "regimecast.markov.regime_model:Persistence",
+    "long_run": "regimecast.markov.regime_model:LongRunFrequencies",
+}
+REGIME_BENCHMARKS = ("chain", "persistence", "long_run")
+
+
+def make_forecaster(name: str, settings: Settings | None = None) -> Forecaster:
+    """Return the unfitted forecaster of that name."""
+    if name not in FORECASTERS:
+        raise RegimecastError(f"There is no model {name}. {suggest(name, FORECASTERS)}")
+    return resolve_name(FORECASTERS[name])(settings)
+
+
+def make_regime_model(name: str, settings: Settings | None = None) -> RegimeModel:
+    """Return the unfitted regime model of that name."""
+    if name not in REGIME_MODELS:
+        raise RegimecastError(f"There is no regime model {name}. {suggest(name, REGIME_MODELS)}")
+    return resolve_name(REGIME_MODELS[name])(settings)

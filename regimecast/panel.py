@@ -1,0 +1,152 @@
+"""The panel: everything that is known at one origin."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from regimecast.prepare.transforms import TRANSFORMS, Transform
+
+SHORT_GAP = 3
+"""Periods in a row that may be filled and still be learned from."""
+
+
+@dataclass(frozen=True)
+class SeriesInfo:
+    """What the source says about a series."""
+
+    title: str = ""
+    units: str = ""
+    code: int | None = None
+    """FRED-MD's transformation code."""
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Levels on a regular calendar, with each series' transform. Never changed in place.
+
+    Attributes
+    ----------
+    levels : DataFrame
+        A gapless monthly or quarterly PeriodIndex that ends at the origin. A series is NaN before its first
+        observation and after its last (the ragged edge), and filled in between.
+    observed : DataFrame of bool
+        Where `levels` was really observed.
+    notes : tuple of str
+        What a reader should know about these data, in whole sentences.
+    """
+
+    levels: pd.DataFrame
+    observed: pd.DataFrame
+    transforms: Mapping[str, Transform]
+    targets: tuple[str, ...]
+    info: Mapping[str, SeriesInfo] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    country: str | None = None
+    """US, where the source says so."""
+
+    @classmethod
+    def from_levels(
+        cls,
+        levels: pd.DataFrame,
+        transforms: str | Mapping[str, str] = "yoy_log",
+        targets: tuple[str, ...] | None = None,
+    ) -> Self:
+        """Wrap levels that need no preparation: a gapless PeriodIndex and no interior gaps."""
+        names = dict.fromkeys(levels, transforms) if isinstance(transforms, str) else transforms
+        chosen = {series: TRANSFORMS[names[series]] for series in levels}
+        return cls(levels.astype(float), levels.notna(), chosen, tuple(targets or levels))
+
+    @property
+    def origin(self) -> pd.Period:
+        """The last period with any observation."""
+        return self.levels.index[-1]
+
+    @cached_property
+    def series(self) -> tuple[str, ...]:
+        return tuple(self.levels.columns)
+
+    @cached_property
+    def per_year(self) -> int:
+        return 4 if self.levels.index.freqstr.startswith("Q") else 12
+
+    @cached_property
+    def target_columns(self) -> np.ndarray:
+        """Position of each target among the series."""
+        return self.levels.columns.get_indexer(self.targets)
+
+    @cached_property
+    def logged(self) -> np.ndarray:
+        """Whether each series' working values are logs."""
+        return np.array([self.transforms[name].log for name in self.series])
+
+    @cached_property
+    def lags(self) -> np.ndarray:
+        """Periods between each series' last level and the origin."""
+        return np.argmax(~np.isnan(self.levels.to_numpy()[::-1]), axis=0)
+
+    @cached_property
+    def n_nowcast(self) -> int:
+        """Periods up to the origin in which some target is not yet released."""
+        return int(self.lags[self.target_columns].max())
+
+    @cached_property
+    def working(self) -> pd.DataFrame:
+        """The levels, logged where the transform takes logs. Models simulate on this scale."""
+        values = self.levels.to_numpy(float, copy=True)
+        values[:, self.logged] = np.log(values[:, self.logged])
+        return self._like_levels(values)
+
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        """One-period changes of the working values to learn from; NaN inside long gaps."""
+        return self._like_levels(np.diff(self._usable, axis=0, prepend=np.nan))
+
+    @cached_property
+    def transformed(self) -> pd.DataFrame:
+        """The transformed values to learn from: short gaps are filled, long ones are NaN."""
+        return self._transform_history(self._usable)
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        """The transformed values to score against: NaN wherever an input was filled."""
+        return self._transform_history(np.where(self.observed, self.working, np.nan))
+
+    def title(self, name: str) -> str:
+        return self.info.get(name, SeriesInfo()).title or name
+
+    def by_transform(self, names: tuple[str, ...]) -> dict[Transform, list[int]]:
+        """Group positions in `names` by transform, so that each transform runs once."""
+        groups: dict[Transform, list[int]] = {}
+        for position, name in enumerate(names):
+            groups.setdefault(self.transforms[name], []).append(position)
+        return groups
+
+    def until(self, period: pd.Period) -> Self:
+        """Drop the rows after `period`.
+
+        Fills and transforms stay as they were fitted on all rows, so this is no honest past origin.
+        `History.at` gives those.
+        """
+        return replace(self, levels=self.levels.loc[:period], observed=self.observed.loc[:period])
+
+    @cached_property
+    def _usable(self) -> np.ndarray:
+        observed = self.observed.to_numpy()
+        rows = np.arange(len(observed))[:, None]
+        before = np.maximum.accumulate(np.where(observed, rows, -1))
+        after = np.minimum.accumulate(np.where(observed, rows, len(rows))[::-1])[::-1]
+        return np.where(after - before - 1 <= SHORT_GAP, self.working, np.nan)
+
+    def _transform_history(self, working: np.ndarray) -> pd.DataFrame:
+        values = np.full_like(working, np.nan)
+        for transform, columns in self.by_transform(self.series).items():
+            changes = transform.apply(working[:, columns], self.per_year)
+            values[len(values) - len(changes) :, columns] = changes
+        return self._like_levels(values)
+
+    def _like_levels(self, values: np.ndarray) -> pd.DataFrame:
+        return pd.DataFrame(values, self.levels.index, self.levels.columns, copy=False)

@@ -1,0 +1,1 @@
+"""From raw observations to a panel: calendar, gaps, outliers and transforms."""

@@ -1,0 +1,1 @@
+"""The state folder and the processes that a run needs."""

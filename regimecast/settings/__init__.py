@@ -1,0 +1,83 @@
+"""All settings, as one validated model. Importing it loads pydantic and nothing heavier."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from regimecast.errors import suggest
+from regimecast.models.registry import BENCHMARKS, FORECASTERS, PUBLISHED, REGIME_MODELS
+from regimecast.settings.data import PrepareSettings, SeriesSettings, SourceSettings
+from regimecast.settings.ensemble import EnsembleSettings, RegimeSettings
+from regimecast.settings.evaluation import BacktestSettings, ExPostSettings, RecessionSettings, TuneSettings
+from regimecast.settings.families import ARMASettings, DLMSettings, FactorSettings, PenalizedSettings
+from regimecast.settings.map import HVTSettings, MSMSettings
+from regimecast.settings.operation import ScheduleSettings
+from regimecast.settings.scenario import ScenarioSettings
+from regimecast.settings.section import Section
+from regimecast.settings.sequences import HmixSettings, VLMCSettings
+
+
+class Settings(Section):
+    """Everything that a run can be told."""
+
+    name: str = Field("demo", min_length=1, max_length=100)
+    """Names the MLflow experiment, the registered model and the live record. Default: the target's name."""
+    source: SourceSettings = Field(default_factory=SourceSettings)
+    series: dict[str, SeriesSettings] | None = None
+    """The series to use. Default: every numeric column."""
+    targets: tuple[str, ...] | None = Field(None, min_length=1)
+    """The series to forecast; the others are predictors only. Default: all."""
+    prepare: PrepareSettings = Field(default_factory=PrepareSettings)
+
+    horizon: int = Field(12, ge=1, le=120)
+    """Periods ahead."""
+    n_paths: int = Field(1000, ge=20, le=100_000)
+    """Simulated paths for each forecast."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Equal seeds and data give equal numbers."""
+    mae_metric: Literal["median", "mean", "mode"] = "median"
+    """The point forecast that MAE scores."""
+    models: tuple[str, ...] = ("regime", "msm")
+    """Forecasters to run beside the ensemble and the benchmarks, which always run."""
+    regime_models: tuple[str, ...] = ()
+    """Models of the regime sequence to score beside the first-order chain."""
+
+    hvt: HVTSettings = Field(default_factory=HVTSettings)
+    msm: MSMSettings = Field(default_factory=MSMSettings)
+    regime: RegimeSettings = Field(default_factory=RegimeSettings)
+    ensemble: EnsembleSettings = Field(default_factory=EnsembleSettings)
+    hmix: HmixSettings = Field(default_factory=HmixSettings)
+    vlmc: VLMCSettings = Field(default_factory=VLMCSettings)
+    dlm: DLMSettings = Field(default_factory=DLMSettings)
+    arma: ARMASettings = Field(default_factory=ARMASettings)
+    penalized: PenalizedSettings = Field(default_factory=PenalizedSettings)
+    factor: FactorSettings = Field(default_factory=FactorSettings)
+
+    expost: ExPostSettings = Field(default_factory=ExPostSettings)
+    backtest: BacktestSettings = Field(default_factory=BacktestSettings)
+    recession: RecessionSettings = Field(default_factory=RecessionSettings)
+    tune: TuneSettings = Field(default_factory=TuneSettings)
+    scenario: ScenarioSettings = Field(default_factory=ScenarioSettings)
+
+    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+    dask: str | None = None
+    """Send backtests and tuning to Dask: "local", or a scheduler's address."""
+
+    @property
+    def forecasters(self) -> tuple[str, ...]:
+        """Every forecaster that a run compares, the published one first."""
+        return tuple(dict.fromkeys((PUBLISHED, *self.models, *BENCHMARKS)))
+
+    @model_validator(mode="after")
+    def _check_model_names(self) -> Self:
+        members = [name for name in FORECASTERS if name != PUBLISHED]
+        for key, names, known in (
+            ("models", self.models, list(FORECASTERS)),
+            ("ensemble.members", self.ensemble.members, members),
+            ("tune.model", [self.tune.model], list(FORECASTERS)),
+            ("regime_models", self.regime_models, list(REGIME_MODELS)),
+        ):
+            for name in names:
+                if name not in known:
+                    raise ValueError(f"{key} cannot hold {name}. {suggest(name, known)}")
+        return self

@@ -1,0 +1,107 @@
+"""From a command line's TARGET and --set pairs to validated settings."""
+
+from collections.abc import Iterable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import yaml
+from charset_normalizer import from_path
+from pydantic import ValidationError
+
+from regimecast.errors import RegimecastError, suggest
+from regimecast.settings import Settings
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _preset_folder().glob("*.yaml"))
+
+
+def load_settings(target: str | Path = "demo", overrides: Iterable[str] = ()) -> Settings:
+    """Return the settings of a preset, a YAML file or a data file, with KEY=VALUE overrides on top.
+
+    A data path is relative to the YAML file that holds it; in an override, to the working folder.
+    """
+    values = _read_target(str(target))
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals or not key.strip():
+            raise RegimecastError(f"--set {override} needs the form KEY=VALUE, such as hvt.n_cells=76.")
+        _assign(values, key.strip(), _parse_yaml(text, f"--set {override}"))
+    _anchor_paths(values, Path.cwd())
+    return _validate(values)
+
+
+def with_values(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Return a validated copy with the values of some dotted keys replaced."""
+    values = settings.model_dump(mode="json", exclude_unset=True)
+    for key, value in changes.items():
+        _assign(values, key, value)
+    return _validate(values)
+
+
+def _preset_folder() -> Path:
+    return Path(str(files("regimecast.conf")))
+
+
+def _read_target(target: str) -> dict[str, Any]:
+    presets = preset_names()
+    path = _preset_folder() / f"{target}.yaml" if target in presets else Path(target).expanduser().absolute()
+    if not target or not path.exists():
+        hint = "Check the path." if path.suffix else suggest(target, presets)
+        raise RegimecastError(f"{target!r} is neither a preset nor a file. {hint}")
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        return {"name": path.resolve().stem, "source": {"kind": "file", "path": str(path)}}
+
+    values = _parse_yaml(str(from_path(path).best() or ""), path.name)
+    if not isinstance(values, dict) or "source" not in values:
+        raise RegimecastError(f"{path.name} names no source. Add a line like `source: {{path: panel.csv}}`.")
+    _anchor_paths(values, path.parent)
+    return {"name": path.stem, **values}
+
+
+def _parse_yaml(text: str, origin: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f" at line {mark.line + 1}" if mark else ""
+        problem = getattr(error, "problem", error)
+        raise RegimecastError(f"{origin} is not valid YAML{place}: {problem}. Correct it.") from None
+
+
+def _assign(values: dict[str, Any], key: str, value: Any) -> None:
+    *sections, last = key.split(".")
+    for section in sections:
+        if not isinstance(values.get(section), dict):
+            values[section] = {}
+        values = values[section]
+    values[last] = value
+
+
+def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
+    """Make data paths absolute, so that a scheduled run finds them from any working folder."""
+
+    def anchor(path: Any) -> Any:
+        return str(folder / Path(path).expanduser()) if isinstance(path, str) and "://" not in path else path
+
+    source = values.get("source")
+    if isinstance(source, dict) and (path := source.get("path")):
+        source["path"] = [anchor(item) for item in path] if isinstance(path, list) else anchor(path)
+        source.setdefault("kind", "file")
+
+
+def _validate(values: dict[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        # Pydantic adds the names of a union's members, such as "tuple[str, ...]", to the place.
+        place = ".".join(str(part) for part in fault["loc"] if "[" not in str(part) and part != "str")
+        if fault["type"] == "value_error":
+            problem = str(fault["ctx"]["error"])
+        elif fault["type"] == "missing":
+            problem = "it is required. Add it."
+        else:
+            problem = f"{fault['msg'].replace('tuple', 'list').lower()}, not {fault['input']!r}."
+        raise RegimecastError(f"Setting {place}: {problem}" if place else f"Settings: {problem}") from None

@@ -1,0 +1,40 @@
+"""What every group of settings shares."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from regimecast.errors import suggest
+
+
+def parse_month(value: Any) -> str:
+    """Return YYYY-MM for a month, a date, or a quarter (its last month)."""
+    text = str(value).strip()
+    if quarter := re.fullmatch(r"(\d{4})-?Q([1-4])", text, re.IGNORECASE):
+        return f"{quarter[1]}-{3 * int(quarter[2]):02d}"
+    month = re.fullmatch(r"(\d{4})[-/](\d{1,2})([-/]\d{1,2})?", text)
+    if not month or not 1 <= int(month[2]) <= 12:
+        raise ValueError(f"{text!r} is not a month. Write it as YYYY-MM, such as 2019-12.")
+    return f"{month[1]}-{int(month[2]):02d}"
+
+
+Month = Annotated[str, BeforeValidator(parse_month)]
+
+
+class Section(BaseModel):
+    """A frozen group of settings. A field's docstring is its description in the Prefect form."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        if values is None:
+            return {}
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"there is no setting {key}. {suggest(str(key), cls.model_fields)}")
+        return values

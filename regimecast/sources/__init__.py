@@ -1,0 +1,1 @@
+"""Where observations come from: FRED, files and the sample, and their snapshots."""

@@ -1,0 +1,1 @@
+"""Statistical model families that work on plain arrays, without a panel."""

@@ -1,0 +1,1 @@
+"""Prefect tasks: retries, logging and MLflow calls around the library."""
