@@ -19,12 +19,20 @@ FORECASTERS = {
     "no_change": "regimecast.models.no_change:NoChange",
     "drift": "regimecast.models.drift:Drift",
     "autoregression": "regimecast.models.autoregression:Autoregression",
+    "hmix": "regimecast.models.hmix:Hmix",
+    "dlm": "regimecast.models.dlm:DLM",
+    "arma": "regimecast.models.arma:ARMA",
+    "garch": "regimecast.models.garch:GARCH",
+    "penalized": "regimecast.models.penalized:Penalized",
+    "factor": "regimecast.models.factor:Factor",
 }
 PUBLISHED = "ensemble"
 BENCHMARKS = ("no_change", "drift", "autoregression")
 
 REGIME_MODELS = {
-    "chain": "regimecast.markov.regime_model:FirstOrderChain",
+    "chain": "regimecast.markov.first_order:FirstOrderChain",
+    "vlmc": "regimecast.markov.regime_memory:RegimeVLMC",
+    "covlmc": "regimecast.markov.regime_memory:RegimeCOVLMC",
     "persistence": "regimecast.markov.regime_model:Persistence",
     "long_run": "regimecast.markov.regime_model:LongRunFrequencies",
 }

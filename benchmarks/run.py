@@ -1,0 +1,107 @@
+"""Time every case, or those of some areas: python benchmarks/run.py [AREA]... [-k TEXT]"""
+
+import argparse
+import contextlib
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from importlib import import_module
+from pathlib import Path
+from statistics import median
+
+import psutil
+from case import Case, Unavailable
+
+HERE = Path(__file__).parent
+AREAS = sorted(path.stem.removeprefix("time_") for path in HERE.glob("time_*.py"))
+
+
+def cases_of(area: str) -> list[Case]:
+    return import_module(f"time_{area}").CASES
+
+
+def cpu_seconds() -> float:
+    return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+
+
+def time_here(case: Case) -> dict:
+    try:
+        work = case.prepare()
+    except Unavailable as reason:
+        return {"skipped": str(reason)}
+    wall, cpu = [], []
+    for _ in range(case.repeats):
+        wall_start, cpu_start = time.perf_counter(), cpu_seconds()
+        work()
+        wall.append(time.perf_counter() - wall_start)
+        cpu.append(cpu_seconds() - cpu_start)
+    return {"wall": median(wall), "cpu": median(cpu)}
+
+
+def time_in_new_process(area: str, index: int) -> dict:
+    """Adds the peak memory of the whole process tree, with shared pages counted once."""
+    with tempfile.TemporaryDirectory() as folder:
+        result = Path(folder) / "result.json"
+        process = psutil.Popen([sys.executable, __file__, area, "--child", str(index), str(result)])
+        peak = 0
+        while process.poll() is None:
+            with contextlib.suppress(psutil.Error):
+                memory = [member.memory_info() for member in (process, *process.children(recursive=True))]
+                shared = [getattr(info, "shared", 0) for info in memory]
+                peak = max(peak, sum(info.rss for info in memory) - sum(shared) + max(shared))
+            time.sleep(0.05)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, cases_of(area)[index].name)
+        return json.loads(result.read_text()) | {"megabytes": peak / 2**20}
+
+
+def verdict(case: Case, results: dict[str, dict]) -> str:
+    result, parts = results[case.name], []
+
+    def judge(text: str, met: bool) -> None:
+        parts.append(f"{text}: {'met' if met else 'MISSED'}")
+
+    if case.seconds:
+        judge(f"{case.seconds:g} s", result["wall"] <= case.seconds)
+    if other := results.get(case.against or "", {}).get("wall"):
+        ratio = result["wall"] / other
+        parts.append(f"{ratio:.2f} x {case.against}")
+        if case.ratio:
+            judge(f"{case.ratio:g} x", ratio <= case.ratio)
+    if case.megabytes:
+        judge(f"{case.megabytes:g} MB", result["megabytes"] <= case.megabytes)
+    return "; ".join(parts)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("areas", nargs="*", help=f"any of {', '.join(AREAS)}")
+    parser.add_argument("-k", default="", help="only the cases whose names hold this text")
+    parser.add_argument("--child", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.child:
+        index, path = arguments.child
+        Path(path).write_text(json.dumps(time_here(cases_of(arguments.areas[0])[int(index)])))
+        return
+
+    print("| Case | Wall, s | CPU, s | Peak, MB | Target |\n|---|--:|--:|--:|---|")
+    results = {}
+    for area in arguments.areas or AREAS:
+        for index, case in enumerate(cases_of(area)):
+            if arguments.k not in case.name:
+                continue
+            result = results[case.name] = time_in_new_process(area, index)
+            if "skipped" in result:
+                cells = f"| | | skipped: {result['skipped']}"
+            else:
+                cells = "{wall:.3g} | {cpu:.3g} | {megabytes:.0f} | ".format(**result) + verdict(
+                    case, results
+                )
+            print(f"| {case.name} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
