@@ -1,0 +1,71 @@
+"""Covariates as standardised numbers, coded the same way in training and afterwards."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from regimecast.errors import RegimecastError
+
+
+class CovariateCoding:
+    """A numeric column stays one column. Any other gives an indicator for each level but its first.
+
+    Constant columns say nothing and are left out.
+    """
+
+    def __init__(self, covariates: ArrayLike | None) -> None:
+        table = _as_table(covariates)
+        self.columns = list(table)
+        self.levels = {
+            name: pd.Categorical(column).remove_unused_categories().categories
+            for name, column in table.items()
+            if not pd.api.types.is_numeric_dtype(column)
+        }
+        numbers = self._numbers(table).replace([np.inf, -np.inf], np.nan)
+        numbers = numbers.loc[:, numbers.max() > numbers.min()]
+        self.names = list(numbers)
+        self.mean, self.scale = numbers.mean().to_numpy(), numbers.std().to_numpy()
+
+    def encode(self, covariates: ArrayLike | None, needed: np.ndarray) -> np.ndarray:
+        """Return an array of shape (n, len(names)). The rows marked `needed` must be complete."""
+        table = _as_table(covariates)
+        if len(table) != len(needed):
+            raise RegimecastError(
+                f"The covariates have {len(table)} rows, but {len(needed)} are needed: one for each symbol."
+            )
+        if not isinstance(covariates, pd.DataFrame) and table.shape[1] == len(self.columns):
+            table = table.set_axis(self.columns, axis=1)
+        if absent := [name for name in self.columns if name not in table]:
+            raise RegimecastError(f"Covariate {absent[0]} is absent. Pass the columns used in training.")
+        table = table[self.columns]
+        for row, column in np.argwhere(table.isin([np.inf, -np.inf]).to_numpy() | table.isna().to_numpy()):
+            if needed[row]:
+                raise RegimecastError(
+                    f"Covariate {self.columns[column]} has no finite value at {table.index[row]}. "
+                    "Fill it, or make that row's symbol missing."
+                )
+        return (self._numbers(table)[self.names].to_numpy() - self.mean) / self.scale
+
+    def _numbers(self, table: pd.DataFrame) -> pd.DataFrame:
+        numbers = {}
+        for name, column in table.items():
+            if name not in self.levels:
+                numbers[name] = column.to_numpy(float, na_value=np.nan)
+                continue
+            codes = self.levels[name].get_indexer(column)
+            if unknown := column[(codes < 0) & column.notna().to_numpy()].tolist():
+                raise RegimecastError(
+                    f"Covariate {name} was never {unknown[0]!r} in training. Refit with it."
+                )
+            for code, level in enumerate(self.levels[name][1:], start=1):
+                numbers[f"{name}={level}"] = codes == code
+        return pd.DataFrame(numbers, range(len(table)), dtype=float)
+
+
+def _as_table(covariates: ArrayLike | None) -> pd.DataFrame:
+    if covariates is None:
+        raise RegimecastError("COVLMC needs covariates. Pass one row for each symbol, or use VLMC.")
+    table = pd.DataFrame(covariates).infer_objects()
+    if table.columns.has_duplicates:
+        raise RegimecastError("Two covariates have the same name. Rename one.")
+    return table

@@ -1,0 +1,23 @@
+"""Counts and categories, as the models of symbol sequences use them."""
+
+from numbers import Integral
+
+import numpy as np
+
+from regimecast.errors import RegimecastError
+
+
+def draw_categories(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw one column number from each row of probabilities."""
+    cumulative = probabilities.cumsum(axis=1)
+    return (cumulative <= rng.random((len(cumulative), 1)) * cumulative[:, -1:]).sum(axis=1)
+
+
+def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Count each (row, column) pair."""
+    return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def require_count(name: str, value: int, least: int = 1) -> None:
+    if not isinstance(value, Integral) or value < least:
+        raise RegimecastError(f"{name} must be a whole number of at least {least}, not {value!r}.")

@@ -1,0 +1,124 @@
+"""hmix on a plain series: a law for each step ahead, and its backtest."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scoringrules import crps_ensemble
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
+
+from regimecast.errors import RegimecastError
+from regimecast.stats.discrete import require_count
+from regimecast.stats.hidden_blocks import LEAST_BLOCKS, HiddenBlocks
+from regimecast.stats.mixture import Mixture
+from regimecast.stats.support import Support
+
+LEAST_VALUES = LEAST_BLOCKS + 1
+
+
+class HiddenMixture(BaseEstimator):
+    """Forecasts a series from its own past blocks of returns, weighted by a hidden Markov model.
+
+    Returns are log changes if the series keeps one strict sign, and differences otherwise.
+
+    Parameters
+    ----------
+    horizon : int
+        Steps ahead, and the length of a block if the history holds eight of them.
+    n_clusters, n_hidden : int
+        Kinds of block, and hidden states behind them.
+    n_starts : int
+        Hidden Markov models, each trained from its own Dirichlet start. Their forecasts are averaged.
+    pseudo_count : float
+        Added to every transition and emission count. 0 gives plain maximum likelihood.
+    n_paths : int
+        Paths that the laws are fitted to.
+
+    Attributes
+    ----------
+    laws_ : Mixture
+        With `pdf`, `cdf`, `ppf` and `rvs`. `laws_[0]` is the law of the next value.
+    paths_ : ndarray of shape (n_paths, horizon)
+    blocks_ : HiddenBlocks
+        The cluster sequence and the trained chains.
+    """
+
+    def __init__(
+        self,
+        horizon: int = 12,
+        *,
+        n_clusters: int = 5,
+        n_hidden: int = 3,
+        n_starts: int = 3,
+        pseudo_count: float = 0.5,
+        n_paths: int = 4000,
+        random_state: Any = 0,
+    ) -> None:
+        self.horizon = horizon
+        self.n_clusters = n_clusters
+        self.n_hidden = n_hidden
+        self.n_starts = n_starts
+        self.pseudo_count = pseudo_count
+        self.n_paths = n_paths
+        self.random_state = random_state
+
+    def fit(self, series: ArrayLike) -> Self:
+        """Learn from evenly spaced values, oldest first, and forecast from the last."""
+        for name in ("horizon", "n_clusters", "n_hidden", "n_starts", "n_paths"):
+            require_count(name, getattr(self, name))
+        if not self.pseudo_count >= 0:
+            raise RegimecastError("pseudo_count cannot be negative.")
+        values, rng = _checked(series), np.random.default_rng(self.random_state)
+        support, logged = Support.of(values), bool(values.min() > 0 or values.max() < 0)
+        self.blocks_ = HiddenBlocks.fit(
+            np.diff(np.log(np.abs(values)) if logged else values),
+            self.horizon,
+            rng,
+            n_clusters=self.n_clusters,
+            n_hidden=self.n_hidden,
+            n_starts=self.n_starts,
+            pseudo_count=self.pseudo_count,
+        )
+        self.paths_ = self.blocks_.sample_levels(values[-1], logged, support, self.horizon, self.n_paths, rng)
+        self.laws_ = Mixture.fit(self.paths_, support)
+        return self
+
+    def crps(self, actual: ArrayLike) -> np.ndarray:
+        """Score each step's law against the `horizon` values that followed, in the series' units."""
+        check_is_fitted(self)
+        if np.shape(actual) != (self.horizon,):
+            raise RegimecastError(f"Pass {self.horizon} actual values, one for each step.")
+        return crps_ensemble(np.asarray(actual, float), self.laws_.even_sample(3000).T, backend="numpy")
+
+    def backtest(self, series: ArrayLike, n_tests: int = 10, warmup: float = 0.5) -> pd.DataFrame:
+        """Return the CRPS by origin and step, refitting on the values up to each origin alone.
+
+        An origin is a number of leading values. They are evenly spaced from the share `warmup` of the
+        series to one horizon before its end.
+        """
+        require_count("n_tests", n_tests)
+        require_count("horizon", self.horizon)
+        values = _checked(series)
+        first, last = warmup * len(values), len(values) - self.horizon
+        if not LEAST_VALUES <= first <= last:
+            raise RegimecastError(
+                f"A warmup of {warmup} must leave {LEAST_VALUES} of the {len(values)} values to learn from and "
+                f"{self.horizon} to score. Change it, shorten the horizon or pass a longer series."
+            )
+        origins = np.unique(np.linspace(first, last, n_tests).round().astype(int))
+        scores = [clone(self).fit(values[:end]).crps(values[end : end + self.horizon]) for end in origins]
+        steps = pd.RangeIndex(1, self.horizon + 1, name="step")
+        return pd.DataFrame(scores, pd.Index(origins, name="origin"), steps)
+
+
+def _checked(series: ArrayLike) -> np.ndarray:
+    if np.ndim(series) != 1 or np.size(series) < LEAST_VALUES:
+        raise RegimecastError(f"hmix needs one series of at least {LEAST_VALUES} values.")
+    values = pd.to_numeric(pd.Series(series), errors="coerce").to_numpy(float, na_value=np.nan)
+    if len(bad := np.flatnonzero(~np.isfinite(values))):
+        raise RegimecastError(
+            f"The value at position {bad[0]} is not a finite number. Fill it or cut it off."
+        )
+    return values
