@@ -5,6 +5,7 @@ from typing import Any
 
 # Loaded on first use, so that the command line starts without NumPy or scikit-learn.
 _EXPORTS = {
+    "Analysis": "regimecast.analysis",
     "COVLMC": "regimecast.markov.covlmc",
     "Forecast": "regimecast.forecast",
     "HVT": "regimecast.hvt.estimator",

@@ -15,3 +15,8 @@ def suggest(name: str, choices: Iterable[str]) -> str:
         return f"Did you mean {by_lower[close[0]]}?"
     listed = list(by_lower.values())
     return f"Choose from {', '.join(listed[:20])}{', ...' if len(listed) > 20 else '.'}"
+
+
+def reason_for(error: Exception) -> str:
+    """One line on why a model failed, to keep in place of its results."""
+    return str(error) if isinstance(error, RegimecastError) else f"{type(error).__name__}: {error}"

@@ -11,6 +11,7 @@ import pandas as pd
 from regimecast.panel import Panel
 
 Scale = Literal["transformed", "level"]
+SCALES: tuple[Scale, ...] = ("transformed", "level")
 QUANTILES = tuple(percent / 100 for percent in range(5, 100, 5))
 QUANTILE_COLUMNS = [f"q{round(100 * level):02d}" for level in QUANTILES]
 

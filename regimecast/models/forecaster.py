@@ -25,6 +25,13 @@ class Forecaster(ABC):
     def forecast(self, horizon: int, n_paths: int, rng: np.random.Generator) -> Forecast:
         """Simulate the targets' unreleased periods and `horizon` periods after the origin."""
 
+    def updated(self, panel: Panel) -> Self:
+        """Return a copy that keeps what was learned but starts from newer data on the same series.
+
+        This tells news from refitting. A model that cannot part the two learns afresh.
+        """
+        return type(self)(self.settings).fit(panel)
+
 
 def generator_for(seed: int, model: str, panel: Panel) -> np.random.Generator:
     """Random numbers for one model at one origin, the same whatever else runs and in whatever order."""

@@ -56,5 +56,5 @@ def _joint_walk(panel: Panel, n_paths: int, rng: np.random.Generator) -> np.ndar
     steps = np.nan_to_num(steps - np.nanmean(steps, axis=0))
     # Clipped, so that one extreme month does not set every correlation.
     limit = 3 * steps.std(axis=0)
-    root = np.linalg.qr(steps.clip(-limit, limit), mode="r")
+    root = np.asarray(np.linalg.qr(steps.clip(-limit, limit), mode="r"))
     return root.T @ rng.standard_normal((len(root), n_paths))

@@ -27,7 +27,10 @@ FORECASTERS = {
     "factor": "regimecast.models.factor:Factor",
 }
 PUBLISHED = "ensemble"
+CHAIN = "msm"
 BENCHMARKS = ("no_change", "drift", "autoregression")
+YARDSTICK = "drift"
+"""The benchmark that headline comparisons use."""
 
 REGIME_MODELS = {
     "chain": "regimecast.markov.first_order:FirstOrderChain",

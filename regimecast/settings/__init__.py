@@ -20,20 +20,20 @@ from regimecast.settings.sequences import HmixSettings, VLMCSettings
 class Settings(Section):
     """Everything that a run can be told."""
 
-    name: str = Field("demo", min_length=1, max_length=100)
+    name: str = Field(default="demo", min_length=1, max_length=100)
     """Names the MLflow experiment, the registered model and the live record. Default: the target's name."""
     source: SourceSettings = Field(default_factory=SourceSettings)
     series: dict[str, SeriesSettings] | None = None
     """The series to use. Default: every numeric column."""
-    targets: tuple[str, ...] | None = Field(None, min_length=1)
+    targets: tuple[str, ...] | None = Field(default=None, min_length=1)
     """The series to forecast; the others are predictors only. Default: all."""
     prepare: PrepareSettings = Field(default_factory=PrepareSettings)
 
-    horizon: int = Field(12, ge=1, le=120)
+    horizon: int = Field(default=12, ge=1, le=120)
     """Periods ahead."""
-    n_paths: int = Field(1000, ge=20, le=100_000)
+    n_paths: int = Field(default=1000, ge=20, le=100_000)
     """Simulated paths for each forecast."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     """Equal seeds and data give equal numbers."""
     mae_metric: Literal["median", "mean", "mode"] = "median"
     """The point forecast that MAE scores."""

@@ -23,9 +23,9 @@ class BacktestSettings(Section):
     """First origin. Default: 15 years before the last, or as early as the history allows."""
     end: Month | None = None
     """Last origin. Default: the last one with an outcome."""
-    step: int | None = Field(None, ge=1)
+    step: int | None = Field(default=None, ge=1)
     """Periods between origins. Default: a quarter; a refresh widens it to bound its work."""
-    window: int | None = Field(None, ge=20)
+    window: int | None = Field(default=None, ge=20)
     """Periods of history that each fit sees. Default: all up to the origin."""
 
     @model_validator(mode="after")
@@ -51,7 +51,7 @@ class TuneSettings(Section):
     """Values to try for each dotted setting. Default: cells, regimes, neighbours and use of the map."""
     model: str = "ensemble"
     """The forecaster whose error decides."""
-    max_trials: int = Field(12, ge=1, le=1000)
+    max_trials: int = Field(default=12, ge=1, le=1000)
     """A larger grid is sampled at random."""
-    holdout: float = Field(1 / 3, gt=0, lt=1)
+    holdout: float = Field(default=1 / 3, gt=0, lt=1)
     """Share of the latest origins kept out of the selection, for reporting."""

@@ -15,7 +15,7 @@ class Assumption(Section):
     """The month it is reached, or held through. Default: the end of the horizon."""
     level: float | None = None
     """The level in that month."""
-    change_pct: float | None = Field(None, gt=-100)
+    change_pct: float | None = Field(default=None, gt=-100)
     """Per cent above the latest level."""
     change: float | None = None
     """Units above the latest level."""
@@ -35,7 +35,7 @@ class Shock(Section):
     series: str
     month: Month | None = None
     """When it happens. Default: the first forecast month."""
-    change_pct: float | None = Field(None, gt=-100)
+    change_pct: float | None = Field(default=None, gt=-100)
     """Per cent above the baseline."""
     change: float | None = None
     """Units above the baseline."""
@@ -54,5 +54,5 @@ class ScenarioSettings(Section):
     """Assumed paths."""
     shocks: tuple[Shock, ...] = ()
     """One-off level shocks."""
-    start_regime: int | None = Field(None, ge=1)
+    start_regime: int | None = Field(default=None, ge=1)
     """Number of the regime whose momentum the forecast starts with."""

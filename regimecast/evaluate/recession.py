@@ -1,0 +1,81 @@
+"""The probability that any of the next 12 months is in recession."""
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special
+
+from regimecast.evaluate.chronology import chronology_for
+from regimecast.panel import Panel
+from regimecast.settings import Settings
+
+PUBLISHED_RECESSION_MODEL = "panel_probit"
+PENALTY = 10.0
+CURVE_PENALTY = 1e-3
+"""Just enough to keep the slope finite when the curve parts the recessions from the rest exactly."""
+
+
+def term_spread(panel: Panel, settings: Settings) -> pd.Series | None:
+    """The level of the spread that `recession.yield_curve` names, if the panel holds it."""
+    named = settings.recession.yield_curve
+    long, *short = (named,) if isinstance(named, str) else named
+    if not {long, *short} <= set(panel.series):
+        return None
+    return panel.levels[long] - panel.levels[short[0]] if short else panel.levels[long]
+
+
+def recession_probabilities(panel: Panel, settings: Settings) -> dict[str, float]:
+    """Each model's probability, learned from the recessions announced by the origin.
+
+    Empty where no chronology applies, or the history has yet to show a recession and an expansion.
+    """
+    chronology = chronology_for(panel, settings)
+    if chronology is None:
+        return {}
+    labels = chronology.within_a_year(panel.levels.index, today=panel.origin.asfreq("M", "end"))
+    labels[: panel.per_year] = np.nan
+    if not ((labels == 0).any() and (labels == 1).any()):
+        return {}
+
+    inputs = _momentum(panel)
+    # The prior variance of the index stays the same however many series share it.
+    penalties = np.full(inputs.shape[1], PENALTY * inputs.shape[1])
+    probabilities = {}
+    if (spread := term_spread(panel, settings)) is not None:
+        curve = _standardise(spread.to_frame())
+        probabilities["yield_curve_probit"] = probit_forecast(curve, labels, np.array([CURVE_PENALTY]))
+        inputs, penalties = np.hstack([inputs, curve]), np.append(penalties, PENALTY)
+    return {
+        PUBLISHED_RECESSION_MODEL: probit_forecast(inputs, labels, penalties),
+        **probabilities,
+        "base_rate": float(np.nanmean(labels)),
+    }
+
+
+def probit_forecast(inputs: np.ndarray, labels: np.ndarray, penalties: np.ndarray) -> float:
+    """Fit a probit with a ridge penalty on each slope to the labelled rows, and predict the last row."""
+    design = np.column_stack([np.ones(len(inputs)), inputs])
+    labelled = ~np.isnan(labels)
+    signed = design[labelled] * (2 * labels[labelled, None] - 1)
+    ridge = np.append(0, penalties)
+
+    def loss_and_gradient(slopes: np.ndarray) -> tuple[float, np.ndarray]:
+        index = signed @ slopes
+        log_fit = special.log_ndtr(index)
+        hazard = np.exp(-(index**2) / 2 - log_fit) / np.sqrt(2 * np.pi)
+        return ridge @ slopes**2 / 2 - log_fit.sum(), ridge * slopes - hazard @ signed
+
+    slopes = optimize.minimize(loss_and_gradient, np.zeros(len(ridge)), jac=True, method="L-BFGS-B").x
+    return float(special.ndtr(design[-1] @ slopes))
+
+
+def _momentum(panel: Panel) -> np.ndarray:
+    """Each series' change over a quarter and over a year, clipped so that 2020 does not set the slopes."""
+    changes = [panel.working.diff(lag) for lag in (panel.per_year // 4, panel.per_year)]
+    return _standardise(pd.concat(changes, axis=1, ignore_index=True)).clip(-3, 3)
+
+
+def _standardise(table: pd.DataFrame) -> np.ndarray:
+    """Z-scores, with the last release carried to the origin and the mean before a series starts."""
+    values = table.ffill().to_numpy()
+    spread = np.nanstd(values, axis=0)
+    return np.nan_to_num((values - np.nanmean(values, axis=0)) / np.where(spread > 0, spread, 1))

@@ -1,0 +1,110 @@
+"""Scores of one forecast against what happened."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import scoringrules
+from scipy import stats
+
+from regimecast.forecast import QUANTILE_COLUMNS, QUANTILES, Forecast, quantiles_of_ordered
+from regimecast.panel import Panel
+from regimecast.prepare.transforms import Transform
+
+SCORE_COLUMNS = ["actual", "mean", "crps", *QUANTILE_COLUMNS, "point", "pit"]
+
+
+def outcomes_under(
+    truth: Panel, transforms: Mapping[str, Transform], periods: pd.PeriodIndex
+) -> pd.DataFrame:
+    """What happened to some series in some periods, under the given transforms; NaN where unknown."""
+    other = {name: kind for name, kind in transforms.items() if truth.transforms.get(name, kind) != kind}
+    if other:
+        truth = replace(truth, transforms={**truth.transforms, **other})
+    # A series that later went negative has no outcome under a log.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return truth.outcomes.reindex(index=periods, columns=list(transforms))
+
+
+def in_transforms_of(truth: Panel, forecast: Forecast) -> Forecast:
+    """Restate a forecast whose automatic transforms, chosen at its origin, are not today's."""
+    panel = forecast.panel
+    transforms = {
+        **panel.transforms,
+        **{name: truth.transforms[name] for name in forecast.series if name in truth.series},
+    }
+    if transforms == panel.transforms:
+        return forecast
+    panel = replace(panel, transforms=transforms)
+    working = forecast.values("level")
+    np.log(working, out=working, where=panel.logged[panel.target_columns])
+    return Forecast(panel, working, forecast.states)
+
+
+def actuals_for(forecast: Forecast, truth: Panel) -> np.ndarray:
+    """Outcomes of shape (n_steps, n_targets), on the forecast's transformed scale."""
+    transforms = {name: forecast.panel.transforms[name] for name in forecast.series}
+    return outcomes_under(truth, transforms, forecast.periods).to_numpy()
+
+
+def score_rows(forecast: Forecast, actuals: np.ndarray, mae_metric: str) -> dict[str, np.ndarray]:
+    """Labels and `SCORE_COLUMNS` for each unreleased value. Scores are NaN where the outcome is."""
+    unknown = forecast.unknown
+    ordered, actual = forecast.ordered()[unknown], actuals[unknown]
+    quantiles = dict(zip(QUANTILE_COLUMNS, quantiles_of_ordered(ordered, QUANTILES).T, strict=True))
+    mean = ordered.mean(axis=1)
+    # Ties count half, so that a forecast with atoms is not read as biased.
+    below = (ordered < actual[:, None]).sum(axis=1) + (ordered <= actual[:, None]).sum(axis=1)
+    return {
+        **forecast.row_labels(),
+        "actual": actual,
+        "mean": mean,
+        "crps": scoringrules.crps_ensemble(
+            actual, ordered, estimator="qd", sorted_ensemble=True, backend="numpy"
+        ),
+        **quantiles,
+        "point": modes(ordered)
+        if mae_metric == "mode"
+        else mean
+        if mae_metric == "mean"
+        else quantiles["q50"],
+        "pit": np.where(np.isnan(actual), np.nan, below / (2 * forecast.n_paths)),
+    }
+
+
+def modes(ordered: np.ndarray) -> np.ndarray:
+    """Each sorted row's most frequent value or, where values hardly repeat, the middle of its densest fifth."""
+    n = ordered.shape[1]
+    value, count = stats.mode(ordered.round(10), axis=1)
+    width = n // 5
+    start = (ordered[:, width:] - ordered[:, : n - width]).argmin(axis=1)
+    return np.where(count > max(n // 50, 2), value, ordered[np.arange(len(ordered)), start + width // 2])
+
+
+def energy_scores(forecast: Forecast, actuals: np.ndarray) -> np.ndarray:
+    """The joint score at each horizon from 1, in standard deviations of the values known at the origin.
+
+    A series without an outcome is left out of that horizon. Distances between paths are taken over
+    one random pairing, which is unbiased and grows with the paths, not with their square.
+    """
+    panel = forecast.panel
+    actuals = actuals[panel.n_nowcast :]
+    spread = np.nanstd(panel.transformed.to_numpy()[:, panel.target_columns], axis=0)
+    known = ~np.isnan(actuals) & (spread > 0)
+    shuffled = forecast.paths[np.random.default_rng(0).permutation(forecast.n_paths)]
+    errors = np.where(known, (shuffled - actuals) / np.where(spread > 0, spread, 1), 0)
+    scores = scoringrules.es_ensemble(
+        np.zeros(actuals.shape), errors, m_axis=0, estimator="akr", backend="numpy"
+    )
+    return np.where(known.any(axis=1), scores, np.nan)
+
+
+def crps_from_quantiles(table: pd.DataFrame) -> np.ndarray:
+    """CRPS of rows that kept only their quantiles, by the trapezoid rule."""
+    levels = np.array(QUANTILES)
+    quantiles = table[QUANTILE_COLUMNS].to_numpy()
+    mean_over_levels = scoringrules.crps_quantile(
+        table["actual"].to_numpy(), quantiles, levels, backend="numpy"
+    )
+    return mean_over_levels * len(levels) / (len(levels) + 1)

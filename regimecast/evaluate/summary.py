@@ -1,0 +1,53 @@
+"""Averages of scored rows. The ex-post window, the backtest and the live record all use them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+BANDS = {"coverage50": ("q25", "q75"), "coverage80": ("q10", "q90"), "coverage90": ("q05", "q95")}
+
+
+def losses(rows: pd.DataFrame) -> pd.DataFrame:
+    """The keys, errors and band hits of each row that has an outcome and lies after its origin."""
+    actual = rows["actual"]
+    error = actual - rows["point"]
+    table = rows[["model", "origin", "horizon", "series", "crps"]].assign(
+        mae=error.abs(),
+        rmse=error**2,
+        **{band: actual.between(rows[low], rows[high]) for band, (low, high) in BANDS.items()},
+    )
+    return table[rows["crps"].notna() & (rows["horizon"] >= 1)]
+
+
+def summarise(row_losses: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
+    """MAE, RMSE, CRPS, band coverage and the row count for each model, within series or horizons if asked."""
+    groups = row_losses.groupby(["model", *by], observed=True, sort=False)
+    table = groups[["mae", "rmse", "crps", *BANDS]].mean()
+    return table.assign(rmse=np.sqrt(table["rmse"]), n=groups.size())
+
+
+def skill(row_losses: pd.DataFrame, benchmark: str, by: Sequence[str] = (), loss: str = "crps") -> pd.Series:
+    """One minus the geometric mean, over series, of each model's loss relative to the benchmark's.
+
+    It is free of units: 0.1 means errors a tenth smaller than the benchmark's on the typical series.
+    """
+    keys = list(dict.fromkeys([*by, "series"]))
+    means = row_losses.groupby(["model", *keys], observed=True, sort=False)[loss].mean().reset_index()
+    base = means[means["model"] == benchmark].drop(columns="model")
+    means = means.merge(base, "left", on=keys, suffixes=("", "_base"))
+    # A series that the benchmark got exactly right has no ratio.
+    ratio = means[loss] / means[f"{loss}_base"].where(lambda base: base > 0)
+    log_ratio = np.log(ratio.clip(lower=1e-3)).groupby(
+        [means[key] for key in ("model", *by)], observed=True, sort=False
+    )
+    return 1 - np.exp(log_ratio.mean())
+
+
+def summarise_with_skill(
+    row_losses: pd.DataFrame, benchmarks: Sequence[str], by: Sequence[str] = ()
+) -> pd.DataFrame:
+    """`summarise`, with a `skill_<benchmark>` column for each benchmark."""
+    return summarise(row_losses, by).assign(
+        **{f"skill_{name}": skill(row_losses, name, by) for name in benchmarks}
+    )

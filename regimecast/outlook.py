@@ -1,0 +1,110 @@
+"""Everything that a refresh says about the future."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from regimecast.errors import RegimecastError
+from regimecast.evaluate.recession import PUBLISHED_RECESSION_MODEL, recession_probabilities
+from regimecast.evaluate.regimes import covers_map, regimes_of_model, regimes_of_paths
+from regimecast.forecast import SCALES, Forecast
+from regimecast.markov.simulation import central_states
+from regimecast.markov.state_map import StateMap, map_states
+from regimecast.models.forecaster import Forecaster
+from regimecast.models.registry import CHAIN, PUBLISHED
+from regimecast.models.run import attempt_each
+from regimecast.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """The ex-ante forecasts. Cells and regimes are those of the displayed map.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The rows of forecast.parquet: every model, on both scales.
+    regime_probabilities : DataFrame
+        A row for each period ahead, a column for each regime number.
+    regime_model : str
+        What gave them: the ensemble's paths where they hold all the map's series, else the first-order chain.
+    state_paths : ndarray of shape (n_paths, horizon), or None without msm
+    recession : dict
+        Each model's probability of recession within 12 months; empty where no chronology applies.
+    """
+
+    published: Forecast
+    table: pd.DataFrame
+    models: dict[str, Forecaster]
+    failures: dict[str, str]
+    regime_probabilities: pd.DataFrame
+    regime_model: str
+    state_paths: np.ndarray | None
+    recession: dict[str, float]
+
+    @property
+    def states(self) -> pd.DataFrame:
+        """msm's mean, median and mode cell by period; empty without msm."""
+        if self.state_paths is None:
+            return pd.DataFrame(columns=["mean", "median", "mode"], dtype=float)
+        return pd.DataFrame(central_states(self.state_paths), self.regime_probabilities.index)
+
+    @property
+    def recession_probability(self) -> float | None:
+        return self.recession.get(PUBLISHED_RECESSION_MODEL)
+
+
+def forecast_outlook(state_map: StateMap, settings: Settings) -> Outlook:
+    """Forecast the map's panel with every model. Only a failure of the published one is an error."""
+    panel = state_map.panel
+    attempts = attempt_each(settings.forecasters, panel, settings)
+    tables, models, failures, kept = [], {}, {}, {}
+    for attempt in attempts:
+        if attempt.model and attempt.forecast:
+            tables.append(forecast_table(attempt.name, attempt.forecast))
+            models[attempt.name] = attempt.model
+            if attempt.name in (PUBLISHED, CHAIN):
+                kept[attempt.name] = attempt.forecast
+        elif attempt.name == PUBLISHED:
+            raise RegimecastError(f"The {PUBLISHED} gave no forecast. {attempt.failure}")
+        else:
+            failures[attempt.name] = str(attempt.failure)
+
+    state_paths = None
+    if CHAIN in kept:
+        # Models use a map that owes nothing to earlier runs, while the displayed one keeps last month's ids.
+        centroids = map_states(panel, settings).centroids
+        displayed = state_map.locate(centroids[state_map.features.columns].to_numpy())
+        state_paths = displayed[np.asarray(kept[CHAIN].states) - 1]
+
+    regime_model, probabilities = regime_outlook(kept[PUBLISHED], state_map, settings)
+    return Outlook(
+        published=kept[PUBLISHED],
+        table=pd.concat(tables, ignore_index=True),
+        models=models,
+        failures=failures,
+        regime_probabilities=probabilities,
+        regime_model=regime_model,
+        state_paths=state_paths,
+        recession=recession_probabilities(panel, settings),
+    )
+
+
+def regime_outlook(forecast: Forecast, state_map: StateMap, settings: Settings) -> tuple[str, pd.DataFrame]:
+    """The model used, and its (period, regime) probabilities."""
+    if covers_map(forecast, state_map):
+        model, probabilities = PUBLISHED, regimes_of_paths(forecast, state_map)
+    else:
+        model, probabilities = "chain", regimes_of_model("chain", state_map, settings)
+    periods = forecast.periods[-forecast.horizon :].rename("date")
+    return model, pd.DataFrame(
+        probabilities, periods, pd.RangeIndex(1, state_map.n_regimes + 1, name="regime")
+    )
+
+
+def forecast_table(model: str, forecast: Forecast) -> pd.DataFrame:
+    """One model's rows of forecast.parquet."""
+    table = pd.concat([forecast.to_frame(scale) for scale in SCALES], ignore_index=True)
+    table.insert(0, "model", model)
+    return table
