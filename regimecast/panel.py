@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from regimecast.prepare.outliers import OutlierRule
 from regimecast.prepare.transforms import TRANSFORMS, Transform
 
 SHORT_GAP = 3
@@ -47,6 +48,8 @@ class Panel:
     notes: tuple[str, ...] = ()
     country: str | None = None
     """US, where the source says so."""
+    outliers: Mapping[str, OutlierRule] = field(default_factory=dict)
+    """Rules that clean `steps` and `transformed`. Levels and outcomes stay as observed."""
 
     @classmethod
     def from_levels(
@@ -103,12 +106,12 @@ class Panel:
     @cached_property
     def steps(self) -> pd.DataFrame:
         """One-period changes of the working values to learn from; NaN inside long gaps."""
-        return self._like_levels(np.diff(self._usable, axis=0, prepend=np.nan))
+        return self._without_outliers(self._like_levels(np.diff(self._usable, axis=0, prepend=np.nan)))
 
     @cached_property
     def transformed(self) -> pd.DataFrame:
         """The transformed values to learn from: short gaps are filled, long ones are NaN."""
-        return self._transform_history(self._usable)
+        return self._without_outliers(self._transform_history(self._usable))
 
     @cached_property
     def outcomes(self) -> pd.DataFrame:
@@ -146,6 +149,15 @@ class Panel:
         for transform, columns in self.by_transform(self.series).items():
             changes = transform.apply(working[:, columns], self.per_year)
             values[len(values) - len(changes) :, columns] = changes
+        return self._like_levels(values)
+
+    def _without_outliers(self, frame: pd.DataFrame) -> pd.DataFrame:
+        if not self.outliers:
+            return frame
+        values = frame.to_numpy(copy=True)
+        for column, name in enumerate(self.series):
+            if rule := self.outliers.get(name):
+                values[:, column] = rule.clean(values[:, column])
         return self._like_levels(values)
 
     def _like_levels(self, values: np.ndarray) -> pd.DataFrame:

@@ -1,0 +1,68 @@
+"""From one series' observations up to an origin to its levels and its transform."""
+
+import numpy as np
+import pandas as pd
+
+from regimecast.errors import RegimecastError
+from regimecast.prepare.decomposition import hp_filter, stl_adjust, x13_adjust
+from regimecast.prepare.gaps import bridge, span
+from regimecast.prepare.recipes import Recipe
+from regimecast.prepare.stationarity import adf_transform
+from regimecast.prepare.transforms import FRED_MD_CODES, TRANSFORMS, Transform
+
+
+def fit_series(
+    recipe: Recipe, values: np.ndarray, index: pd.PeriodIndex, hold: bool
+) -> tuple[np.ndarray, Transform]:
+    """Fill, adjust and filter a series and choose its transform, from `values` alone.
+
+    `hold` marks a quarterly series in a monthly panel.
+    """
+    how = recipe.how
+    name: str = FRED_MD_CODES[recipe.info.code or 1] if how.transform == "fred_md" else how.transform
+    log = TRANSFORMS[name].log if name in TRANSFORMS else False
+    if name not in TRANSFORMS or how.hp == "cycle":
+        log = not recipe.is_rate and not (values <= 0).any()
+    elif log:
+        _check_domain(recipe.name, name, values, index)
+
+    levels = bridge(values, log, hold)
+    if how.seasonal or how.hp:
+        levels = _decompose(recipe, levels, index, log, hold)
+    if name == "auto":
+        name = "level" if how.hp == "cycle" else "yoy_log" if log else "yoy_diff"
+    elif name == "adf":
+        name = adf_transform(levels[span(levels)][:: 3 if hold else 1], is_rate=not log)
+    _check_domain(recipe.name, name, levels, index)
+    return levels, TRANSFORMS[name]
+
+
+def _decompose(
+    recipe: Recipe, levels: np.ndarray, index: pd.PeriodIndex, log: bool, hold: bool
+) -> np.ndarray:
+    rows = np.arange(len(levels))[span(levels)][:: 3 if hold else 1]
+    dates = pd.period_range(index[rows[0]].asfreq("Q"), periods=len(rows)) if hold else index[rows]
+    series = pd.Series(levels[rows], dates, name=recipe.name)
+    if recipe.how.seasonal:
+        series = (stl_adjust if recipe.how.seasonal == "stl" else x13_adjust)(series, log)
+    if recipe.how.hp:
+        trend, cycle = hp_filter(series, log)
+        series = trend if recipe.how.hp == "trend" else cycle
+    result = np.full(len(levels), np.nan)
+    result[rows] = series
+    return bridge(result, hold=True)
+
+
+def _check_domain(series: str, transform: str, values: np.ndarray, index: pd.PeriodIndex) -> None:
+    if TRANSFORMS[transform].log:
+        outside, needs = values <= 0, "takes logs"
+    elif transform == "growth_diff":
+        outside, needs = values == 0, "divides by it"
+    else:
+        return
+    if outside.any():
+        row = outside.argmax()
+        raise RegimecastError(
+            f"{series} is {values[row]:g} in {index[row]}, but {transform} {needs}. "
+            "Correct the value, or use the transform yoy_diff."
+        )

@@ -1,0 +1,24 @@
+"""Gaps inside a series."""
+
+import numpy as np
+
+
+def span(values: np.ndarray) -> slice:
+    """The rows from a series' first value to its last."""
+    known = np.flatnonzero(~np.isnan(values))
+    return slice(known[0], known[-1] + 1)
+
+
+def bridge(values: np.ndarray, log: bool = False, hold: bool = False) -> np.ndarray:
+    """Fill the gaps between a series' values: along a line, a line in logs, or by holding the last value."""
+    missing = np.isnan(values)
+    known = np.flatnonzero(~missing)
+    gaps = known[0] + np.flatnonzero(missing[known[0] : known[-1]])
+    filled = values.copy()
+    if hold:
+        filled[gaps] = values[known[np.searchsorted(known, gaps) - 1]]
+    elif log:
+        filled[gaps] = np.exp(np.interp(gaps, known, np.log(values[known])))
+    else:
+        filled[gaps] = np.interp(gaps, known, values[known])
+    return filled

@@ -1,0 +1,167 @@
+"""The panel as it is known today, and as it was known at each past origin."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from regimecast.errors import RegimecastError
+from regimecast.panel import Panel
+from regimecast.prepare.fitting import fit_series
+from regimecast.prepare.layout import Layout
+from regimecast.prepare.notes import describe_panel, list_names
+from regimecast.prepare.recipes import Input, Recipe
+from regimecast.prepare.screening import Fault, find_fault, values_needed
+from regimecast.settings import Settings
+from regimecast.sources.observations import Observations
+
+PRESENT_LAGS = "present publication lags"
+
+
+class History:
+    """Builds panels from observations. Whatever is fitted for an origin is fitted after the cut.
+
+    Parameters
+    ----------
+    as_of : str, optional
+        The last month of observations to use, as YYYY-MM.
+    """
+
+    def __init__(self, observations: Observations, settings: Settings, as_of: str | None = None) -> None:
+        self.observations = observations
+        self._targets = settings.targets
+        self._layout = layout = Layout(observations, settings, as_of)
+        self._recipes, dropped, end = _choose_series(layout)
+        self._index = layout.index[: end + 1]
+        self._lags = {part: layout.lag(part, end) for recipe in self._recipes for part in recipe.inputs}
+
+        values = {recipe.name: layout.newest(recipe)[: end + 1] for recipe in self._recipes}
+        panel = self._assemble(values, self._index, strict=True)
+        held = [recipe.name for recipe in self._recipes if layout.holds(recipe)]
+        notes = (*observations.notes, *layout.notes(self._recipes), *describe_panel(panel, dropped, held))
+        self.latest: Panel = replace(panel, notes=notes)
+
+    def at(self, origin: pd.Period, window: int | None = None) -> Panel:
+        """Return the panel known at `origin`, or its last `window` periods.
+
+        Each series comes from the vintage that was current in the period after the origin. Where none is
+        stored, today's values stand in, cut at the origin less the series' present publication lag.
+        Series that were absent, too short, constant or dead then are left out.
+        """
+        origin = pd.Period(origin, self._index.freq)
+        if not self._index[0] <= origin <= self.latest.origin:
+            raise RegimecastError(
+                f"The data do not cover {origin}. "
+                f"Choose an origin from {self.earliest_origin} to {self.latest.origin}."
+            )
+        stop = origin.ordinal - self._index[0].ordinal + 1
+        rows = slice(max(0, stop - window) if window else 0, stop)
+        parts = {part: self._known(part, stop)[rows] for part in self._lags}
+        values = {one.name: one.combine([parts[part] for part in one.inputs]) for one in self._recipes}
+        return self._assemble(values, self._index[rows], strict=False)
+
+    def vintage_at(self, origin: pd.Period) -> str | None:
+        """The day of the newest release that `at(origin)` uses, or None where lags stand in for all."""
+        period = pd.Period(origin, self._index.freq).ordinal
+        days = [day for part in self._lags if (day := self._layout.release(part, period)) is not None]
+        return str(max(days)) if days else None
+
+    @cached_property
+    def basis(self) -> str:
+        """What past panels are made from, as a phrase."""
+        if not any(self._layout.has_vintages(part) for part in self._lags):
+            return PRESENT_LAGS
+        origins = range(self.earliest_origin.ordinal, self.latest.origin.ordinal)
+        if all(self._layout.release(part, origin) is not None for origin in origins for part in self._lags):
+            return "true vintages"
+        return f"true vintages where stored, else {PRESENT_LAGS}"
+
+    @cached_property
+    def earliest_origin(self) -> pd.Period:
+        """The first origin at which some target has enough history."""
+        starts = []
+        for recipe in self._recipes:
+            if recipe.name in self.latest.targets:
+                rows = np.flatnonzero(~np.isnan(self._layout.newest(recipe)))
+                starts.append(
+                    rows[values_needed(recipe) - 1] + max(self._lags[part] for part in recipe.inputs)
+                )
+        for origin in self._index[min(starts) : -1]:
+            try:
+                return self.at(origin).origin
+            except RegimecastError:
+                continue
+        return self.latest.origin
+
+    def _known(self, part: Input, stop: int) -> np.ndarray:
+        """An input's first `stop` periods, as known at the last of them."""
+        if stop < len(self._index) and (vintage := self._layout.vintage(part, stop - 1)) is not None:
+            return vintage[:stop]
+        values = self._layout.columns[part][:stop].copy()
+        values[max(0, stop - self._lags[part]) :] = np.nan
+        return values
+
+    def _assemble(self, values: Mapping[str, np.ndarray], index: pd.PeriodIndex, strict: bool) -> Panel:
+        """Fit each series. Unless `strict`, one that cannot be used is left out."""
+        levels, transforms, problems = {}, {}, {}
+        for recipe in self._recipes:
+            name = recipe.name
+            try:
+                if fault := find_fault(recipe, values[name], index, self._layout.per_year):
+                    raise RegimecastError(fault.message(name))
+                levels[name], transforms[name] = fit_series(
+                    recipe, values[name], index, self._layout.holds(recipe)
+                )
+            except RegimecastError as error:
+                if strict:
+                    raise
+                problems[name] = str(error)
+
+        wanted = tuple(dict.fromkeys(self._targets or values))
+        if not (targets := tuple(name for name in wanted if name in levels)):
+            raise RegimecastError(problems[wanted[0]])
+        observed = ~np.isnan(np.array([values[name] for name in levels]).T)
+        first = observed.any(axis=1).argmax()
+        index, names = index[first:], pd.Index(list(levels))
+        kept = [recipe for recipe in self._recipes if recipe.name in levels]
+        return Panel(
+            levels=pd.DataFrame(np.array(list(levels.values())).T[first:], index, names, copy=False),
+            observed=pd.DataFrame(observed[first:], index, names, copy=False),
+            transforms=transforms,
+            targets=targets,
+            info={recipe.name: recipe.info for recipe in kept},
+            country=self.observations.country,
+            outliers={recipe.name: recipe.outlier_rule for recipe in kept if recipe.outlier_rule},
+        )
+
+
+def _choose_series(layout: Layout) -> tuple[list[Recipe], dict[str, Fault], int]:
+    """Return the usable series, the faults of the others, and the row of the origin."""
+    dropped: dict[str, Fault] = {}
+
+    def screen(recipes: list[Recipe], stop: int, per_year: int | None) -> list[Recipe]:
+        index = layout.index[:stop]
+        for recipe in recipes:
+            if fault := find_fault(recipe, layout.newest(recipe)[:stop], index, per_year):
+                if recipe.named:
+                    raise RegimecastError(fault.message(recipe.name))
+                dropped[recipe.name] = fault
+        if not (kept := [recipe for recipe in recipes if recipe.name not in dropped]):
+            raise RegimecastError(dropped[recipes[0].name].message(recipes[0].name))
+        return kept
+
+    sound = screen(layout.recipes, len(layout.index), None)
+    # A quarterly value that waits out its release lag does not move the origin.
+    pacing = [recipe for recipe in sound if not layout.holds(recipe)] or sound
+    ends = {recipe.name: int(np.flatnonzero(~np.isnan(layout.newest(recipe)))[-1]) for recipe in pacing}
+    end = max(ends.values())
+    alive = [name for name, row in ends.items() if end - row <= layout.per_year]
+    if 2 * len(alive) < len(ends):
+        usual = layout.index[sorted(ends.values())[len(ends) // 2]]
+        raise RegimecastError(
+            f"Most series end by {usual}, over a year before {list_names(alive)} ({layout.index[end]}). "
+            f"Update the others, name the series to use, or stop earlier with --as-of {usual}."
+        )
+    return screen(sound, end + 1, layout.per_year), dropped, end

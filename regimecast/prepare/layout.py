@@ -1,0 +1,119 @@
+"""The source's columns, laid out on one calendar."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from regimecast.errors import RegimecastError
+from regimecast.prepare.frequency import first_day, infer_frequency, months_of
+from regimecast.prepare.notes import list_names
+from regimecast.prepare.recipes import Input, Recipe, make_recipes
+from regimecast.settings import Settings
+from regimecast.settings.section import parse_month
+from regimecast.sources.observations import Observations, RawSeries
+
+
+class Layout:
+    """Each input as an array over `index`, NaN where it has no value. Nothing is filled or fitted here."""
+
+    def __init__(self, observations: Observations, settings: Settings, as_of: str | None) -> None:
+        self._series = _cut(observations, settings.source.start, as_of)
+        self._newest = {name: series.known_on() for name, series in self._series.items()}
+        # A column that only older vintages have is no series of today's panel.
+        present = {
+            n: one for n, one in self._newest.items() if len(one.dates) or not self._series[n].releases.size
+        }
+        self.recipes = make_recipes(self._newest if settings.series else present, settings)
+
+        parts = list(dict.fromkeys(part for recipe in self.recipes for part in recipe.inputs))
+        paces = {part.frequency for part in parts if len(self._newest[part.column].dates) > 2} - {"yearly"}
+        self.per_year = 4 if paces == {"quarterly"} else 12
+        placed = {part: part.periods(self._newest[part.column], self.per_year) for part in parts}
+        periods = np.concatenate([periods for periods, _ in placed.values()])
+        if not len(periods):
+            since = f" from {settings.source.start}" if settings.source.start else ""
+            raise RegimecastError(
+                f"No whole month{since}{f' up to {as_of}' if as_of else ''} has a value of "
+                f"{list_names(recipe.name for recipe in self.recipes)}. Check the data, --as-of and source.start."
+            )
+        self._first = int(periods.min())
+        ordinals = np.arange(self._first, periods.max() + 1)
+        self.index = pd.PeriodIndex.from_ordinals(
+            ordinals, freq="M" if self.per_year == 12 else "Q", name="date"
+        )
+        self.columns = {part: self._spread_out(*pair) for part, pair in placed.items()}
+
+    def newest(self, recipe: Recipe) -> np.ndarray:
+        """A series' values in the newest vintage."""
+        return recipe.combine([self.columns[part] for part in recipe.inputs])
+
+    def holds(self, series: Recipe | Input) -> bool:
+        """Whether this is a quarterly series in a monthly panel."""
+        return series.frequency == "quarterly" and self.per_year == 12
+
+    def lag(self, part: Input, origin_row: int) -> int:
+        """Periods by which an input is behind at the origin, apart from the wait for a quarter's end."""
+        lag = int((~np.isnan(self.columns[part][origin_row::-1])).argmax())
+        return lag - lag % 3 if self.holds(part) else lag
+
+    def has_vintages(self, part: Input) -> bool:
+        return self._series[part.column].published is not None
+
+    def release(self, part: Input, origin: int) -> np.datetime64 | None:
+        """The day of the stored release that an input had at the period numbered `origin`."""
+        if not self.has_vintages(part):
+            return None
+        return self._series[part.column].release_in(*_days_after(origin, self.per_year))
+
+    def vintage(self, part: Input, origin_row: int) -> np.ndarray | None:
+        """An input's values in that release."""
+        if (day := self.release(part, self._first + origin_row)) is None:
+            return None
+        return self._spread_out(*part.periods(self._series[part.column].known_on(day), self.per_year))
+
+    def notes(self, recipes: list[Recipe]) -> Iterator[str]:
+        """Name the daily and weekly series whose newest month is unfinished."""
+        unfinished = defaultdict(list)
+        for part in dict.fromkeys(part for recipe in recipes for part in recipe.inputs):
+            if part.frequency in ("daily", "weekly"):
+                day = self._newest[part.column].dates[-1]
+                if np.isnan(self.columns[part][months_of(day) - self._first :][:1]).all():
+                    unfinished[day.astype("datetime64[M]")].append(part.column)
+        for month, names in unfinished.items():
+            yield f"{month} is covered only in part, and so not used, for {list_names(names)}."
+
+    def _spread_out(self, periods: np.ndarray, values: np.ndarray) -> np.ndarray:
+        column = np.full(len(self.index), np.nan)
+        rows = periods - self._first
+        inside = (rows >= 0) & (rows < len(column))
+        column[rows[inside]] = values[inside]
+        return column
+
+
+def _days_after(origin: int, per_year: int) -> tuple[np.datetime64, np.datetime64]:
+    """The first and last day of the period after an origin, which is when its forecast is made."""
+    first, following = first_day(np.array([origin + 1, origin + 2]) * (12 // per_year))
+    return first, following - 1
+
+
+def _cut(observations: Observations, start: str | None, as_of: str | None) -> dict[str, RawSeries]:
+    """Keep the months from `start` to `as_of`, in the vintage of that time where one is stored."""
+    series = dict(observations.series)
+    if start:
+        series = {name: one.where(one.dates >= np.datetime64(start)) for name, one in series.items()}
+    if as_of:
+        try:
+            last = int(np.datetime64(parse_month(as_of)).astype(int))
+        except ValueError as error:
+            raise RegimecastError(f"--as-of: {error}") from None
+        for name, one in series.items():
+            one = one.where(months_of(one.dates) <= last)
+            length = 3 if infer_frequency(one.known_on().dates) == "quarterly" else 1
+            period = (last + 1) // length - 1
+            one = one.where(months_of(one.dates) // length <= period)
+            if (day := one.release_in(*_days_after(last, 12))) is not None:
+                one = one.where(one.published <= day)
+            series[name] = one
+    return series

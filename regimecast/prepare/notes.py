@@ -1,0 +1,46 @@
+"""Sentences that tell a reader what was done to the data."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+import numpy as np
+
+from regimecast.panel import SHORT_GAP, Panel
+from regimecast.prepare.screening import Fault
+
+
+def list_names(names: Iterable[str], most: int = 8) -> str:
+    names = list(names)
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def describe_panel(panel: Panel, dropped: Mapping[str, Fault], held: Collection[str]) -> Iterator[str]:
+    """Name the series that are left out, filled, late, stale, short or quarterly."""
+    for name, fault in dropped.items():
+        yield f"{name} is left out, because it {fault.problem}."
+
+    index = panel.levels.index
+    known = panel.levels.notna().to_numpy()
+    filled = known & ~panel.observed.to_numpy()
+    starts = known.argmax(axis=0)
+    groups: dict[str, list[str]] = defaultdict(list)
+    for column, name in enumerate(panel.series):
+        lag = panel.lags[column]
+        if name in held:
+            groups["Quarterly, and held at the last value between releases"].append(name)
+        elif len(dates := index[filled[:, column]]):
+            when = ", ".join(map(str, dates[:3]))
+            when = when if len(dates) <= 3 else f"{len(dates)} periods from {dates[0]} to {dates[-1]}"
+            groups[f"Filled in {when}, and never scored there"].append(name)
+        if lag > SHORT_GAP + 2 * (name in held):
+            groups[f"Stale, with nothing after {index[-1 - lag]}"].append(name)
+        elif lag and name not in held:
+            groups[f"Released up to {index[-1 - lag]} only"].append(name)
+        if starts[column] > max(np.median(starts), len(index) // 10):
+            groups["Starting late, which cuts no other series short"].append(
+                f"{name} ({index[starts[column]]})"
+            )
+    for what, names in groups.items():
+        yield f"{what}: {list_names(names)}."

@@ -1,0 +1,109 @@
+"""How each series of the panel is made from the source's columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from regimecast.errors import RegimecastError, suggest
+from regimecast.panel import SeriesInfo
+from regimecast.prepare.frequency import Frequency, infer_frequency, to_months
+from regimecast.prepare.outliers import OutlierRule
+from regimecast.settings import Settings
+from regimecast.settings.data import SeriesSettings
+from regimecast.sources.observations import RawSeries
+
+_RATE_UNITS = ("percent", "per cent", "%", "basis point")
+_UNLOGGED_CODES = (1, 2, 3)
+
+
+@dataclass(frozen=True)
+class Input:
+    """One column of the source, and how it reaches the calendar."""
+
+    column: str
+    frequency: Frequency
+    aggregate: str
+    release_lag: int
+
+    def periods(self, series: RawSeries, per_year: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the periods at which values stand in the panel, and those values."""
+        months, values = to_months(self.column, series, self.frequency, self.aggregate)
+        if per_year == 4:
+            return months // 3, values
+        return months + (self.release_lag if self.frequency == "quarterly" else 0), values
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    inputs: tuple[Input, ...]
+    how: SeriesSettings
+    info: SeriesInfo
+    named: bool
+    """The user asked for this series, so it may not be dropped quietly."""
+
+    @cached_property
+    def is_rate(self) -> bool:
+        """Whether changes in the series mean more as differences than as ratios."""
+        by_units = any(word in self.info.units.lower() for word in _RATE_UNITS)
+        return by_units or self.info.code in _UNLOGGED_CODES or self.how.spread is not None
+
+    @cached_property
+    def frequency(self) -> Frequency:
+        """That of the slowest input."""
+        order = ["daily", "weekly", "monthly", "quarterly", "yearly"]
+        return max((part.frequency for part in self.inputs), key=order.index)
+
+    @cached_property
+    def outlier_rule(self) -> OutlierRule | None:
+        chosen = self.how.outliers
+        if chosen is None or chosen.rule == "none":
+            return None
+        return OutlierRule(chosen.rule, chosen.threshold, chosen.replace)
+
+    def combine(self, parts: list[np.ndarray]) -> np.ndarray:
+        """Return the series from its inputs on one calendar. A ratio to zero is infinite."""
+        if self.how.ratio:
+            with np.errstate(divide="ignore", invalid="ignore"):
+                return np.where((parts[1] == 0) & ~np.isnan(parts[0]), np.inf, parts[0] / parts[1])
+        return parts[0] - parts[1] if self.how.spread else parts[0]
+
+
+def make_recipes(columns: Mapping[str, RawSeries], settings: Settings) -> list[Recipe]:
+    """Return a recipe for each series that the settings name, or else for each of the newest `columns`."""
+    chosen = settings.series or dict.fromkeys(columns, SeriesSettings())
+    for target in settings.targets or ():
+        if target not in chosen:
+            raise RegimecastError(f"The target {target} is not among the series. {suggest(target, chosen)}")
+
+    def make_input(column: str, user: SeriesSettings) -> Input:
+        if column not in columns:
+            raise RegimecastError(f"The source has no series {column}. {suggest(column, columns)}")
+        # A derived series takes its input as the panel has it, if the panel has it.
+        how = chosen.get(column, user) if user.spread or user.ratio else user
+        return Input(column, infer_frequency(columns[column].dates), how.aggregate, how.release_lag)
+
+    recipes = []
+    for name, how in chosen.items():
+        inputs = tuple(make_input(column, how) for column in how.inputs(name))
+        info = _describe(how, [columns[part.column].info for part in inputs])
+        transform = settings.prepare.transform if how.transform == "auto" else how.transform
+        how = how.model_copy(
+            update={"transform": transform, "outliers": how.outliers or settings.prepare.outliers}
+        )
+        if transform == "fred_md" and info.code is None:
+            raise RegimecastError(f"{name} has no FRED-MD code. Give it another transform, such as adf.")
+        named = settings.series is not None or name in (settings.targets or ())
+        recipes.append(Recipe(name, inputs, how, info, named))
+    return recipes
+
+
+def _describe(how: SeriesSettings, parts: list[SeriesInfo]) -> SeriesInfo:
+    info = parts[0]
+    if how.spread:
+        info = SeriesInfo(" minus ".join(how.spread), info.units)
+    elif how.ratio:
+        info = SeriesInfo(" over ".join(how.ratio), "Ratio")
+    return replace(info, title=how.title or info.title, units=how.units or info.units)
