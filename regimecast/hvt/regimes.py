@@ -1,0 +1,39 @@
+"""Regimes: Ward clusters of the map."""
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, ward
+from scipy.spatial.distance import cdist
+
+MOST_REGIMES = 8
+"""The most that are chosen unasked."""
+
+
+def find_regimes(layout: np.ndarray, sizes: np.ndarray, n_regimes: int | None = None) -> np.ndarray:
+    """Each cell's regime, numbered from 1 in the order of their cells' mean position in `layout`.
+
+    Without `n_regimes`, the count is the one with the best `usefulness`.
+    """
+    if len(layout) < 3:
+        return np.arange(1, len(layout) + 1)
+    tree = ward(layout)
+    counts = [n_regimes] if n_regimes else range(2, min(MOST_REGIMES, len(layout) - 1) + 1)
+    distances = cdist(layout, layout)
+    cuts = [fcluster(tree, count, "maxclust") - 1 for count in counts]
+    labels = max(cuts, key=lambda cut: usefulness(distances, cut, sizes))
+    mean_position = np.bincount(labels, np.arange(len(labels))) / np.bincount(labels)
+    return np.argsort(np.argsort(mean_position))[labels] + 1
+
+
+def usefulness(distances: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> float:
+    """The silhouette of the rows, times the chance that two rows lie in different regimes.
+
+    The silhouette alone prefers one outlier against everything else, which tells a reader nothing.
+    """
+    membership = np.eye(labels.max() + 1)[labels] * sizes[:, None]
+    totals, every = np.maximum(membership.sum(axis=0), 1), np.arange(len(labels))
+    mean_distance = distances @ membership / totals
+    within = mean_distance[every, labels]
+    mean_distance[every, labels] = np.inf
+    between = mean_distance.min(axis=1)
+    silhouette = np.average((between - within) / np.maximum(between, within), weights=sizes)
+    return silhouette * (1 - ((totals / totals.sum()) ** 2).sum())

@@ -1,0 +1,144 @@
+"""The map of a panel's states: which cell each period lies in, and how the economy moves between cells."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pandas as pd
+
+from regimecast.errors import RegimecastError
+from regimecast.hvt.estimator import HVT
+from regimecast.hvt.space import nearest
+from regimecast.markov.regime_names import name_regimes
+from regimecast.markov.repair import Repair, repair
+from regimecast.markov.transitions import Transitions
+from regimecast.panel import Panel
+from regimecast.prepare.imputation import impute
+from regimecast.settings import Settings
+from regimecast.settings.map import HVTSettings
+
+FEWEST_PERIODS = 8
+ENOUGH_YEARS = 3
+"""With less well-covered history than this, periods in which few series are known are mapped too."""
+
+
+@dataclass(frozen=True, eq=False)
+class StateMap:
+    """A fitted map and a panel's path through its first level. Never changed in place.
+
+    Attributes
+    ----------
+    features : DataFrame
+        Period by series, in transformed units, without holes. The calendar may have gaps.
+    states : DataFrame
+        By period: cell, regime, quant_error, radius, anomaly. The last row is the origin's.
+    earlier_names : mapping
+        Regime names to keep while they hold.
+    notes : tuple of str
+        What a reader should know about how this map differs from the last, in whole sentences.
+    """
+
+    panel: Panel
+    hvt: HVT
+    features: pd.DataFrame
+    states: pd.DataFrame
+    earlier_names: Mapping[int, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """By cell id, from 1: n, quant_error, radius, x, y, position (in the 1-D layout) and regime."""
+        cells = self.hvt.cells_
+        return cells[cells["level"] == 1].drop(columns=["level", "parent"])
+
+    @cached_property
+    def centroids(self) -> pd.DataFrame:
+        """Cell by series, in transformed units."""
+        return self.hvt.centroids_.iloc[: len(self.cells)]
+
+    @property
+    def n_regimes(self) -> int:
+        return int(self.cells["regime"].max())
+
+    @cached_property
+    def regime_names(self) -> dict[int, str]:
+        return name_regimes(self.panel, self.features, self.states["regime"], self.earlier_names)
+
+    @property
+    def compression(self) -> float:
+        """The share of cells whose error is under `hvt.quant_error`."""
+        return float((self.cells["quant_error"] < self.hvt.quant_error).mean())
+
+    @cached_property
+    def transitions(self) -> Transitions:
+        return Transitions.count(self.states["cell"], len(self.cells))
+
+    def repair(self, n_neighbours: int = 3) -> Repair:
+        layout, regimes = self.cells[["x", "y"]].to_numpy(), self.cells["regime"].to_numpy()
+        return repair(self.transitions, layout, regimes, n_neighbours)
+
+    def locate(self, values: np.ndarray) -> np.ndarray:
+        """Cell ids for transformed values of shape (..., n_series)."""
+        values = np.asarray(values)
+        rows = self.hvt.space_.apply(values.reshape(-1, values.shape[-1]))
+        labels = nearest(rows, self.hvt.sites_[: len(self.cells)], self.hvt.quantizer.norm)
+        return labels.reshape(values.shape[:-1]) + 1
+
+
+def map_states(panel: Panel, settings: Settings) -> StateMap:
+    """Fit the map to all that the panel holds, and to nothing else. The last few results are remembered."""
+    return _map_states(panel, settings.hvt, settings.prepare.imputation, settings.seed)
+
+
+@lru_cache(maxsize=4)
+def _map_states(panel: Panel, settings: HVTSettings, imputation: str, seed: int) -> StateMap:
+    features = map_features(panel, imputation)
+    hvt = unfitted_hvt(features, settings, seed).fit(features)
+    return StateMap(panel, hvt, features, training_states(hvt, features))
+
+
+def map_features(panel: Panel, imputation: str) -> pd.DataFrame:
+    """The transformed series without holes, in the periods in which at least half of them are known.
+
+    A series' last value stands in for those not yet released, for up to a year.
+    """
+    values = panel.transformed.to_numpy(copy=True)
+    for column, lag in enumerate(panel.lags):
+        values[len(values) - lag :][: panel.per_year, column] = values[-lag - 1, column]
+    known = np.isfinite(values)
+    values[~known] = np.nan
+    kept = known.mean(axis=1) >= 0.5
+    if kept.sum() < ENOUGH_YEARS * panel.per_year:
+        kept = known.any(axis=1)
+    kept[-1] = True
+    if kept.sum() < FEWEST_PERIODS:
+        raise RegimecastError(
+            f"Only {kept.sum()} periods up to {panel.origin} have transformed values, but a map needs "
+            f"{FEWEST_PERIODS}. Give a longer history or a later origin."
+        )
+    values[:, ~known[kept].any(axis=0)] = 0
+    features = pd.DataFrame(values[kept], panel.levels.index[kept], panel.levels.columns)
+    return impute(features, imputation) if np.isnan(values[kept]).any() else features
+
+
+def unfitted_hvt(features: pd.DataFrame, settings: HVTSettings, seed: int) -> HVT:
+    """The estimator that the settings describe, if these features can fill it."""
+    n_periods, n_series = features.shape
+    if (settings.n_cells or 0) > n_periods:
+        raise RegimecastError(
+            f"hvt.n_cells is {settings.n_cells}, but only {n_periods} periods up to {features.index[-1]} "
+            f"can be mapped. Lower it (the default would be {max(n_periods // 4, 3)}), or use more history."
+        )
+    if (settings.n_factors or 0) > n_series:
+        raise RegimecastError(f"hvt.n_factors is {settings.n_factors}. Lower it to the {n_series} series.")
+    return HVT(**settings.model_dump(), random_state=seed)
+
+
+def training_states(hvt: HVT, features: pd.DataFrame) -> pd.DataFrame:
+    """Score the periods on which the map was fitted."""
+    states = hvt.score_rows(features, level=1)
+    if hvt.anomaly_threshold is None:
+        # The strangest periods get a cell to themselves, and with it an error of zero.
+        states["anomaly"] = hvt.held_out_errors_ > hvt.anomaly_threshold_
+    return states
