@@ -1,0 +1,176 @@
+"""Numbers in real units and plain words, for the report and the command line."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from regimecast.forecast import Scale
+    from regimecast.panel import Panel
+
+MISSING = "\N{EN DASH}"
+FRED_NOTICE = "This product uses the FRED® API but is not endorsed or certified by the Federal Reserve Bank of St. Louis."
+MODEL_NAMES = {
+    "ensemble": "Published forecast",
+    "regime": "Regime model",
+    "msm": "Cell chain",
+    "msm_unrepaired": "Cell chain without repair",
+    "msm_repaired": "Cell chain with repair",
+    "no_change": "No change",
+    "drift": "Random walk with drift",
+    "autoregression": "Autoregression",
+    "hmix": "Hidden Markov mixture",
+    "dlm": "Dynamic linear model",
+    "arma": "ARMA",
+    "garch": "GARCH",
+    "penalized": "Penalized regression",
+    "factor": "Factor model",
+    "chain": "First-order chain",
+    "vlmc": "Chain with memory",
+    "covlmc": "Chain with memory and covariates",
+    "persistence": "Same regime as now",
+    "long_run": "Long-run frequencies",
+    "panel_probit": "Probit on all series",
+    "yield_curve_probit": "Probit on the yield curve",
+    "base_rate": "Historical frequency",
+}
+
+
+@dataclass(frozen=True)
+class Unit:
+    """How one series' values are shown on one scale.
+
+    Attributes
+    ----------
+    label : str
+        What a shown value is, such as "% change on a year earlier".
+    suffix : str
+        What follows a number: "%", " pts" or nothing.
+    """
+
+    label: str
+    suffix: str = ""
+    is_change: bool = False
+    conversion: Literal["none", "growth", "hundredths", "exp"] = "none"
+
+    def convert(self, values: Any) -> Any:
+        """Model values as shown values. It keeps their order, so it applies to quantiles too."""
+        if self.conversion == "growth":
+            return 100 * np.expm1(values)
+        if self.conversion == "exp":
+            return np.exp(values)
+        return 100 * values if self.conversion == "hundredths" else values
+
+    def text(self, value: float) -> str:
+        """A model value in words: a yoy_log of 0.0296 is "+3.0%"."""
+        return self.shown(self.convert(value))
+
+    def shown(self, value: float, suffix: bool = True) -> str:
+        """A value that is converted already."""
+        digits = {"%": 1 if self.is_change else 2, " pts": 2}.get(self.suffix)
+        return number(value, digits, self.is_change) + self.suffix * (suffix and math.isfinite(value))
+
+    def span(self, low: float, high: float) -> str:
+        """Two model values as a range: "+1.2 to +3.4%"."""
+        return f"{self.shown(self.convert(low), suffix=False)} to {self.text(high)}"
+
+    def gap(self, value: float, signed: bool = False) -> str:
+        """A distance between two shown values, which for percentages is in points."""
+        return (
+            number(value, 2, signed) + " pts"
+            if self.suffix and math.isfinite(value)
+            else number(value, None, signed)
+        )
+
+
+def unit_of(panel: Panel, name: str, scale: Scale = "transformed") -> Unit:
+    """The unit of a series' transformed values, or of its levels."""
+    transform = panel.transforms[name]
+    units = panel.info[name].units if name in panel.info else ""
+    is_rate = bool(re.match(r"percent|per cent|%", units, re.IGNORECASE))
+    if scale == "level" or transform.differences == 0:
+        logged = scale != "level" and transform.log
+        return Unit(units or "level", "%" * is_rate, conversion="exp" if logged else "none")
+    since = "on a year earlier" if transform.yearly else f"on the {period_word(panel)} before"
+    if transform.differences == 2:
+        if transform.log or transform.name == "growth_diff":
+            return Unit("change in the growth rate, points", " pts", True, "hundredths")
+        return Unit(f"change in the {period_word(panel)}ly change", " pts" * is_rate, True)
+    if transform.log:
+        return Unit(f"% change {since}{', annualised' * transform.annualised}", "%", True, "growth")
+    if is_rate:
+        return Unit(f"change {since}, points", " pts", True)
+    return Unit(f"change {since}", "", True)
+
+
+def number(value: float, digits: int | None = None, signed: bool = False) -> str:
+    """With thousands separators and a true minus sign; without `digits`, to three figures or whole."""
+    if not math.isfinite(value):
+        return MISSING
+    if abs(value) >= 1e15:
+        return f"{value:.3g}"
+    if digits is None:
+        digits = min(max(2 - math.floor(math.log10(abs(value))), 0), 6) if abs(value) >= 1e-6 else 0
+    sign = "" if round(value, digits) == 0 else "\N{MINUS SIGN}" if value < 0 else "+" * signed
+    return f"{sign}{abs(value):,.{digits}f}"
+
+
+def percent(share: float, digits: int = 0, signed: bool = False) -> str:
+    return number(100 * share, digits, signed) + "%" * math.isfinite(share)
+
+
+def chance(probability: float) -> str:
+    """A probability that never claims certainty."""
+    return "under 1%" if probability < 0.005 else "over 99%" if probability >= 0.995 else percent(probability)
+
+
+def when(period: pd.Period, full: bool = False) -> str:
+    """ "Dec 2018", or in full "December 2018"; a quarter is "2018 Q4"."""
+    return period.strftime("%F Q%q" if period.freqstr.startswith("Q") else "%B %Y" if full else "%b %Y")
+
+
+def period_word(panel: Panel) -> str:
+    return "month" if panel.per_year == 12 else "quarter"
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def listing(items: Iterable[str]) -> str:
+    """ "a, b and c"."""
+    *rest, last = items
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def model_name(model: str, in_sample: bool = False) -> str:
+    return MODEL_NAMES.get(model, model) + " (in-sample)" * in_sample
+
+
+def skill_phrase(skill: float) -> str:
+    """How errors compare with a benchmark's, to stand before its name: "12% smaller than"."""
+    if abs(skill) < 0.005:
+        return "about the same as"
+    return f"{percent(abs(skill))} {'smaller' if skill > 0 else 'larger'} than"
+
+
+def headline_series(panel: Panel, most: int = 6) -> list[str]:
+    """The targets to lead with: all of a few; of many, one for each everyday concept and then the first."""
+    from regimecast.markov.regime_names import EVERYDAY_TERMS
+
+    if len(panel.targets) <= most:
+        return list(panel.targets)
+    titles = {name: panel.title(name).replace("_", " ") for name in panel.targets}
+    familiar = [
+        next((name for name, title in titles.items() if re.search(pattern, title, re.IGNORECASE)), None)
+        for pattern in EVERYDAY_TERMS
+    ]
+    return [name for name in dict.fromkeys([*familiar, *titles]) if name is not None][:most]
