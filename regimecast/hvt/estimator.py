@@ -1,8 +1,9 @@
 """The Hierarchical Voronoi Tessellation as a scikit-learn estimator."""
 
+from collections.abc import Callable
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from regimecast.errors import RegimecastError, suggest
-from regimecast.hvt.hierarchy import descend, grow
+from regimecast.hvt.hierarchy import descend, fewest_cells, grow
 from regimecast.hvt.projection import line_up, project
 from regimecast.hvt.quantize import Quantizer
 from regimecast.hvt.regimes import find_regimes
@@ -42,6 +43,8 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         Levels. A cell with more than three rows and an error over `quant_error` splits into the fewest
         children that are all within it.
     quant_error : float, default 0.25
+    min_compression : float, optional
+        Without `n_cells`, use the fewest cells of which this share is under `quant_error`.
     method : {"kmeans", "kmedians", "kmedoids"}
         A row joins the nearest centroid by the Euclidean distance, the Manhattan distance or `distance`.
     distance : {"l1", "l2"}
@@ -82,6 +85,7 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         depth: int = 1,
         quant_error: float = 0.25,
         *,
+        min_compression: float | None = None,
         method: str = "kmeans",
         distance: str = "l1",
         error_metric: str = "max",
@@ -95,6 +99,7 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_cells = n_cells
         self.depth = depth
         self.quant_error = quant_error
+        self.min_compression = min_compression
         self.method = method
         self.distance = distance
         self.error_metric = error_metric
@@ -113,7 +118,7 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Learn the scaling, the cells and the map from a table of shape (n_rows, n_features)."""
         with one_thread():
             table, rows = self.fit_space(X)
-            sites = self.quantizer.fitter(rows, check_random_state(self.random_state))(self.count_cells(rows))
+            sites = self.site_fitter(rows)(self.count_cells(rows))
             if len(sites) < (self.n_cells or 0):
                 raise RegimecastError(
                     f"The table has only {len(sites)} distinct rows for {self.n_cells} cells. Lower n_cells."
@@ -188,14 +193,22 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def fit_space(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """First stage of a fit: learn the scaling. Returns the table, and its rows in the fitted space."""
         self._check_parameters()
-        table = self._table(X, reset=True, ensure_min_samples=2)
+        table = self._table(X, reset=True)
         if (self.n_factors or 0) > table.shape[1]:
             raise RegimecastError(f"n_factors cannot exceed the number of columns, {table.shape[1]}.")
         self.space_ = Space.fit(table, self.normalize, self.n_factors)
         return table, self.space_.apply(table)
 
+    def site_fitter(self, rows: np.ndarray) -> Callable[[int], np.ndarray]:
+        return self.quantizer.fitter(rows, self.random_state)
+
     def count_cells(self, rows: np.ndarray) -> int:
         """The number of first-level cells to fit to these rows."""
+        if self.min_compression and not self.n_cells:
+            counts = range(min(self.n_regimes or 2, len(rows)), min(len(rows), MOST_CELLS) + 1)
+            return fewest_cells(
+                rows, counts, self.quantizer, self.quant_error, self.min_compression, self.random_state
+            )
         default = min(max(len(rows) // ROWS_PER_CELL, self.n_regimes or 3), MOST_DEFAULT_CELLS, len(rows))
         if (self.n_cells or 0) > len(rows):
             raise RegimecastError(f"{len(rows)} rows cannot fill {self.n_cells} cells. Lower n_cells.")
@@ -247,7 +260,7 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         # Without one of its n rows, a mean lies n / (n - 1) times as far from that row.
         errors = row_errors(rows, self.sites_, labels, self.distance) * sizes / np.maximum(sizes - 1, 1)
         parents = self.cells_["parent"].to_numpy()
-        for row in np.flatnonzero(sizes == 1):
+        for row in np.flatnonzero((sizes == 1) & (len(self.sites_) > 1)):
             siblings = self.sites_[parents == parents[labels[row]]]
             errors[row] = np.sort(cdist(rows[[row]], siblings, METRICS[self.distance])[0])[1] / rows.shape[1]
         return errors
@@ -262,10 +275,10 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         with one_thread():
             return descend(rows, self.sites_, self.cells_, level or self.depth, self.quantizer.norm)
 
-    def _table(self, X: ArrayLike, **checks: Any) -> np.ndarray:
+    def _table(self, X: ArrayLike, reset: bool) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
             _check_columns(X)
-        return validate_data(self, X, dtype=np.float64, **checks)
+        return validate_data(self, X, dtype=np.float64, reset=reset)
 
     def _check_parameters(self) -> None:
         for name, choices in CHOICES.items():
@@ -278,6 +291,8 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             if not isinstance(value, Integral if is_count else Real) or not float(value) > 0:
                 kind = "whole number" if is_count else "number"
                 raise RegimecastError(f"{name} must be a positive {kind}, not {value!r}.")
+        if self.min_compression is not None and not 0 < self.min_compression <= 1:
+            raise RegimecastError("min_compression is a share above 0 and up to 1, such as 0.8.")
         if (self.n_cells or 0) > MOST_CELLS:
             raise RegimecastError(f"n_cells cannot exceed {MOST_CELLS}. For more cells, raise depth.")
 

@@ -7,11 +7,14 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from regimecast.errors import RegimecastError
 from regimecast.hvt.projection import project
-from regimecast.hvt.quantize import Quantizer
+from regimecast.hvt.quantize import Quantizer, Seed
 from regimecast.hvt.space import members_of, nearest
 
 FEWEST_CHILDREN = 3
+EXHAUSTIVE = 1000
+"""For up to this many rows, the search for the fewest cells tries every count."""
 
 
 def describe(
@@ -81,7 +84,32 @@ def descend(rows: np.ndarray, sites: np.ndarray, cells: pd.DataFrame, level: int
     return labels
 
 
-def fewest(low: int, high: int, is_enough: Callable[[int], bool]) -> int:
+def fewest_cells(
+    rows: np.ndarray,
+    counts: range,
+    quantizer: Quantizer,
+    threshold: float,
+    share: float,
+    seed: Seed,
+) -> int:
+    """The lowest of `counts` at which this share of the cells has an error under the threshold."""
+    fit = quantizer.fitter(rows, seed)
+
+    @cache
+    def is_enough(n_cells: int) -> bool:
+        return np.mean(quantizer.measure(rows, fit(n_cells))[1] < threshold) >= share
+
+    if len(rows) <= EXHAUSTIVE:
+        return next(filter(is_enough, counts), counts[-1])
+    if not is_enough(found := _bisect(counts[0], counts[-1], is_enough)):
+        raise RegimecastError(
+            f"Even with {found} cells, fewer than {share:.0%} are under {threshold}. "
+            "Raise quant_error, or lower min_compression."
+        )
+    return found
+
+
+def _bisect(low: int, high: int, is_enough: Callable[[int], bool]) -> int:
     """A count that is enough while one fewer is not, by doubling and then bisection; `high` if none is."""
     top = min(low, high)
     while top < high and not is_enough(top):
@@ -98,7 +126,7 @@ def _split(
         return quantizer.measure(rows, fit(n_children))[1].max() <= threshold
 
     most = min(most, len(rows) - 1)
-    return fit(fewest(FEWEST_CHILDREN, most, is_enough) if is_enough(most) else most)
+    return fit(_bisect(FEWEST_CHILDREN, most, is_enough) if is_enough(most) else most)
 
 
 def _table(families: list[dict[str, np.ndarray]]) -> pd.DataFrame:

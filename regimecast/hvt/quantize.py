@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
 from scipy.spatial.distance import cdist
+from sklearn.utils import check_random_state
 
 from regimecast.hvt.space import METRICS, group_means, members_of, nearest, row_errors
+
+Seed = int | np.random.RandomState | None
 
 SMALL = 2000
 """Up to this many rows, the start is Ward's tree: far better than random starts when cells are small."""
@@ -32,10 +35,12 @@ class Quantizer:
         """The distance that the method minimises, by which a row joins a cell."""
         return {"kmeans": "l2", "kmedians": "l1"}.get(self.method, self.distance)
 
-    def fitter(self, rows: np.ndarray, rng: np.random.RandomState) -> Callable[[int], np.ndarray]:
+    def fitter(self, rows: np.ndarray, seed: Seed) -> Callable[[int], np.ndarray]:
         """Return a function from a cell count to sites. They are fewer if the distinct rows are."""
         if len(rows) > SMALL:
-            return lambda n_cells: self._fit_long(rows, n_cells, rng)
+            return lambda n_cells: self._fit_long(rows, n_cells, check_random_state(seed))
+        if len(rows) == 1:
+            return lambda n_cells: rows
         tree = ward(rows)
 
         def fit(n_cells: int) -> np.ndarray:

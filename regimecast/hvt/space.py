@@ -25,12 +25,13 @@ class Space:
     @classmethod
     def fit(cls, table: np.ndarray, normalize: bool, n_factors: int | None) -> Self:
         mean, scale = table.mean(axis=0), np.ones(table.shape[1])
-        if normalize:
+        if normalize and len(table) > 1:
             deviation = table.std(axis=0, ddof=1)
             scale = np.where(deviation > 1e-12 * np.abs(mean), deviation, 1)
         if n_factors is None:
             return cls(mean, scale)
-        covariance = np.atleast_2d(np.cov((table - mean) / scale, rowvar=False))
+        scores = cls(mean, scale).z_scores(table)
+        covariance = scores.T @ scores / max(len(table) - 1, 1)
         variances, vectors = (part[..., ::-1][..., :n_factors] for part in np.linalg.eigh(covariance))
         vectors = vectors * np.where(vectors.sum(axis=0) < 0, -1, 1)
         # Factors keep their relative sizes and have a mean variance of 1, so errors read as for z-scores.

@@ -1,15 +1,17 @@
 """The map of a panel's states: which cell each period lies in, and how the economy moves between cells."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.hvt.estimator import HVT
-from regimecast.hvt.space import nearest
+from regimecast.hvt.space import members_of, nearest
+from regimecast.hvt.storage import decode, encode, read_document, write_document
 from regimecast.markov.regime_names import name_regimes
 from regimecast.markov.repair import Repair, repair
 from regimecast.markov.transitions import Transitions
@@ -18,6 +20,9 @@ from regimecast.prepare.imputation import impute
 from regimecast.settings import Settings
 from regimecast.settings.map import HVTSettings
 
+Imputation = Literal["median", "em"]
+
+KIND = "regimecast state map"
 FEWEST_PERIODS = 8
 ENOUGH_YEARS = 3
 """With less well-covered history than this, periods in which few series are known are mapped too."""
@@ -33,8 +38,8 @@ class StateMap:
         Period by series, in transformed units, without holes. The calendar may have gaps.
     states : DataFrame
         By period: cell, regime, quant_error, radius, anomaly. The last row is the origin's.
-    earlier_names : mapping
-        Regime names to keep while they hold.
+    given_names : dict, optional
+        Regime names that were stored or carried over.
     notes : tuple of str
         What a reader should know about how this map differs from the last, in whole sentences.
     """
@@ -43,7 +48,7 @@ class StateMap:
     hvt: HVT
     features: pd.DataFrame
     states: pd.DataFrame
-    earlier_names: Mapping[int, str] = field(default_factory=dict)
+    given_names: dict[int, str] | None = None
     notes: tuple[str, ...] = ()
 
     @cached_property
@@ -63,7 +68,7 @@ class StateMap:
 
     @cached_property
     def regime_names(self) -> dict[int, str]:
-        return name_regimes(self.panel, self.features, self.states["regime"], self.earlier_names)
+        return self.given_names or name_regimes(self.panel, self.features, self.states["regime"])
 
     @property
     def compression(self) -> float:
@@ -79,11 +84,25 @@ class StateMap:
         return repair(self.transitions, layout, regimes, n_neighbours)
 
     def locate(self, values: np.ndarray) -> np.ndarray:
-        """Cell ids for transformed values of shape (..., n_series)."""
-        values = np.asarray(values)
-        rows = self.hvt.space_.apply(values.reshape(-1, values.shape[-1]))
-        labels = nearest(rows, self.hvt.sites_[: len(self.cells)], self.hvt.quantizer.norm)
-        return labels.reshape(values.shape[:-1]) + 1
+        """Cell ids for transformed values of shape (..., n_series).
+
+        A row with NaN is placed by its known series; with none known, in the most average cell.
+        """
+        space, norm = self.hvt.space_, self.hvt.quantizer.norm
+        table = np.reshape(values, (-1, np.shape(values)[-1]))
+        known = np.isfinite(table)
+        partial = np.flatnonzero(~known.all(axis=1))
+        if len(partial):
+            table = np.where(known, table, space.mean)
+        labels = nearest(space.apply(table), self.hvt.sites_[: len(self.cells)], norm)
+
+        centroids = space.z_scores(self.centroids.to_numpy())
+        patterns, groups = np.unique(np.packbits(known[partial], axis=1), axis=0, return_inverse=True)
+        for members in members_of(groups.ravel(), len(patterns)) if len(partial) else ():
+            rows = partial[members]
+            if (columns := known[rows[0]]).any():
+                labels[rows] = nearest(space.z_scores(table[rows])[:, columns], centroids[:, columns], norm)
+        return labels.reshape(np.shape(values)[:-1]) + 1
 
 
 def map_states(panel: Panel, settings: Settings) -> StateMap:
@@ -92,13 +111,13 @@ def map_states(panel: Panel, settings: Settings) -> StateMap:
 
 
 @lru_cache(maxsize=4)
-def _map_states(panel: Panel, settings: HVTSettings, imputation: str, seed: int) -> StateMap:
+def _map_states(panel: Panel, settings: HVTSettings, imputation: Imputation, seed: int) -> StateMap:
     features = map_features(panel, imputation)
     hvt = unfitted_hvt(features, settings, seed).fit(features)
     return StateMap(panel, hvt, features, training_states(hvt, features))
 
 
-def map_features(panel: Panel, imputation: str) -> pd.DataFrame:
+def map_features(panel: Panel, imputation: Imputation) -> pd.DataFrame:
     """The transformed series without holes, in the periods in which at least half of them are known.
 
     A series' last value stands in for those not yet released, for up to a year.
@@ -117,9 +136,7 @@ def map_features(panel: Panel, imputation: str) -> pd.DataFrame:
             f"Only {kept.sum()} periods up to {panel.origin} have transformed values, but a map needs "
             f"{FEWEST_PERIODS}. Give a longer history or a later origin."
         )
-    values[:, ~known[kept].any(axis=0)] = 0
-    features = pd.DataFrame(values[kept], panel.levels.index[kept], panel.levels.columns)
-    return impute(features, imputation) if np.isnan(values[kept]).any() else features
+    return impute(pd.DataFrame(values[kept], panel.levels.index[kept], panel.levels.columns), imputation)
 
 
 def unfitted_hvt(features: pd.DataFrame, settings: HVTSettings, seed: int) -> HVT:
@@ -142,3 +159,33 @@ def training_states(hvt: HVT, features: pd.DataFrame) -> pd.DataFrame:
         # The strangest periods get a cell to themselves, and with it an error of zero.
         states["anomaly"] = hvt.held_out_errors_ > hvt.anomaly_threshold_
     return states
+
+
+def save_state_map(state_map: StateMap, path: str | Path) -> None:
+    periods = state_map.features.index
+    content = {
+        "hvt": encode(state_map.hvt),
+        "frequency": periods.freqstr,
+        "periods": periods.asi8,
+        "features": state_map.features.to_numpy(),
+        "states": state_map.states.to_dict("list"),
+        "regime_names": state_map.regime_names,
+        "notes": state_map.notes,
+    }
+    write_document(path, KIND, content)
+
+
+def load_state_map(path: str | Path, panel: Panel) -> StateMap:
+    """The map as it was saved, with its own periods and series. `panel` is only attached to it."""
+
+    def build(document: dict[str, Any]) -> StateMap:
+        hvt = decode(document["hvt"])
+        periods = pd.PeriodIndex.from_ordinals(
+            document["periods"], freq=document["frequency"], name=panel.levels.index.name
+        )
+        features = pd.DataFrame(document["features"], periods, hvt.centroids_.columns)
+        names = {int(regime): name for regime, name in document["regime_names"].items()}
+        states = pd.DataFrame(document["states"], periods)
+        return StateMap(panel, hvt, features, states, names, tuple(document["notes"]))
+
+    return read_document(path, KIND, build)

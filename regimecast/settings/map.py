@@ -10,12 +10,14 @@ from regimecast.settings.section import Section
 class HVTSettings(Section):
     """The map of the economy's states."""
 
-    n_cells: int | None = Field(None, ge=3, le=2000)
+    n_cells: int | None = Field(default=None, ge=3, le=2000)
     """Cells on the map. Default: a quarter of the months, at most 200."""
-    depth: int = Field(1, ge=1, le=10)
+    depth: int = Field(default=1, ge=1, le=10)
     """Levels of cells. Deeper levels refine the picture; states and forecasts use the first."""
-    quant_error: float = Field(0.25, gt=0)
+    quant_error: float = Field(default=0.25, gt=0)
     """A cell with an error under this counts as well compressed."""
+    min_compression: float | None = Field(default=None, gt=0, le=1)
+    """Without n_cells, use the fewest cells of which this share is under quant_error."""
     method: Literal["kmeans", "kmedians", "kmedoids"] = "kmeans"
     """Whether a centroid is the mean, the median or the most central of its months."""
     distance: Literal["l1", "l2"] = "l1"
@@ -24,11 +26,11 @@ class HVTSettings(Section):
     """How the errors of a cell's months become the cell's error."""
     projection: Literal["sammon", "tsne", "umap"] = "sammon"
     """How the cells are laid out in two dimensions."""
-    n_factors: int | None = Field(None, ge=1)
+    n_factors: int | None = Field(default=None, ge=1)
     """Map this many principal components in place of the series."""
-    n_regimes: int | None = Field(None, ge=2, le=20)
+    n_regimes: int | None = Field(default=None, ge=2, le=20)
     """Ward clusters of the map. Default: chosen from the data."""
-    anomaly_threshold: float | None = Field(None, gt=0)
+    anomaly_threshold: float | None = Field(default=None, gt=0)
     """Flag months with at least this error. Default: the 1% of months that are least like any other."""
 
 
@@ -37,5 +39,5 @@ class MSMSettings(Section):
 
     repair: bool = True
     """Lead paths out of states that would trap them."""
-    n_neighbours: int = Field(3, ge=1, le=50)
+    n_neighbours: int = Field(default=3, ge=1, le=50)
     """Cells to which a repaired state can move."""
