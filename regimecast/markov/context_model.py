@@ -233,6 +233,8 @@ class ContextModel(BaseEstimator, ABC):
 def _as_series(symbols: Any) -> pd.Series:
     if isinstance(symbols, str):
         symbols = list(symbols)
+    if np.shape(symbols)[1:] == (1,):
+        return pd.DataFrame(symbols).iloc[:, 0]
     if np.ndim(symbols) != 1:
         raise RegimecastError("The symbols must form one sequence. Pass a list, an array or one column.")
     return pd.Series(symbols)

@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.linalg import qr
 
 from regimecast.errors import RegimecastError
+
+MAX_LEVELS = 100
 
 
 class CovariateCoding:
     """A numeric column stays one column. Any other gives an indicator for each level but its first.
 
-    Constant columns say nothing and are left out.
+    Columns that are constant, or that others determine, say nothing and are left out.
     """
 
     def __init__(self, covariates: ArrayLike | None) -> None:
@@ -21,8 +24,18 @@ class CovariateCoding:
             for name, column in table.items()
             if not pd.api.types.is_numeric_dtype(column)
         }
+        for name, levels in self.levels.items():
+            if len(levels) > MAX_LEVELS:
+                raise RegimecastError(
+                    f"Covariate {name} is not numeric and has over {MAX_LEVELS} levels. Convert or drop it."
+                )
         numbers = self._numbers(table).replace([np.inf, -np.inf], np.nan)
         numbers = numbers.loc[:, numbers.max() > numbers.min()]
+        if not numbers.empty:
+            scores = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
+            triangle, order = qr(scores.to_numpy(), mode="r", pivoting=True)
+            rank = (np.abs(triangle.diagonal()) > 1e-7 * abs(triangle[0, 0])).sum()
+            numbers = numbers.iloc[:, np.sort(order[:rank])]
         self.names = list(numbers)
         self.mean, self.scale = numbers.mean().to_numpy(), numbers.std().to_numpy()
 
@@ -50,6 +63,8 @@ class CovariateCoding:
         numbers = {}
         for name, column in table.items():
             if name not in self.levels:
+                if not pd.api.types.is_numeric_dtype(column):
+                    raise RegimecastError(f"Covariate {name} held numbers in training. Pass numbers.")
                 numbers[name] = column.to_numpy(float, na_value=np.nan)
                 continue
             codes = self.levels[name].get_indexer(column)

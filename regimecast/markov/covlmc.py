@@ -120,14 +120,16 @@ class COVLMC(ContextModel):
     def _assess(self, pruner: Pruner, alpha: float, leaves: Pruning, longest: int) -> dict[str, float]:
         depth, past = _depth(pruner, leaves), pruner.past
         skip = {"truncated": longest, "specific": depth, "extended": 0}[self.likelihood]
-        value = sum(pruner.score(*item, skip) for item in leaves.items())
+        value = sum(pruner.score(*item, max(skip, 1)) for item in leaves.items())
         groups = dict(leaves)
         if self.likelihood == "extended":
             groups |= (fallbacks := pruner.fallbacks(leaves, alpha))
             for (node,), lags in fallbacks.items():
                 rows = pruner.rows[node]
-                value += pruner.score_rows((node,), lags, rows[past[rows] == pruner.tree.depth[node]])
+                if node:
+                    value += pruner.score_rows((node,), lags, rows[past[rows] == pruner.tree.depth[node]])
         if not skip:
+            # The root predicts each symbol that has no predecessor.
             value += pruner.score_rows((0,), 0, np.flatnonzero(past == 0))
         free = int(((past >= 0) & (past < skip)).sum()) if self.likelihood == "specific" else 0
         return {

@@ -10,7 +10,7 @@ from regimecast.stats.support import Support
 
 
 class Hmix(OneSeriesForecaster):
-    """Each step follows its mixture, fitted on the working scale. The sampled blocks link the steps by rank."""
+    """Each step follows its mixture, fitted on the working scale. Sampled blocks link the steps by rank."""
 
     def fit_series(self, panel: Panel, name: str) -> Simulator:
         options, training_rng = self.settings.hmix, np.random.default_rng(self.settings.seed)
@@ -24,12 +24,11 @@ class Hmix(OneSeriesForecaster):
         last, support, logged = released[-1], Support.of(released), panel.transforms[name].log
 
         def simulate(n_steps: int, n_paths: int, rng: np.random.Generator) -> np.ndarray:
-            paths = blocks.sample_levels(last, logged, support, n_steps, n_paths, rng)
-            if logged:
-                smooth = support.nearest(np.exp(Mixture.fit(np.log(paths)).even_sample(n_paths)))
-            else:
-                smooth = Mixture.fit(paths, support).even_sample(n_paths)
-            np.put_along_axis(paths, paths.argsort(axis=0, kind="stable"), smooth, axis=0)
-            return (np.log(paths / last) if logged else paths - last).T
+            changes = blocks.sample_returns(n_steps, n_paths, rng).cumsum(axis=1)
+            smooth = Mixture.fit(changes).even_sample(n_paths)
+            np.put_along_axis(changes, changes.argsort(axis=0, kind="stable"), smooth, axis=0)
+            # Held at zero, not redrawn: keeping only rising paths would lift a rate that rests on its floor.
+            levels = support.nearest(last * np.exp(changes) if logged else last + changes)
+            return (np.log(levels / last) if logged else levels - last).T
 
         return simulate

@@ -8,11 +8,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.cluster.vq import kmeans, vq
 
 from regimecast.stats.hidden_chain import HiddenChain
-from regimecast.stats.support import Support
 
 LEAST_BLOCKS = 8
 """Blocks are shortened until the history holds this many."""
-REDRAWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,26 +81,3 @@ class HiddenBlocks:
         return self.windows[self.window_symbols.argsort(kind="stable")[drawn]].reshape(n_paths, -1)[
             :, :n_steps
         ]
-
-    def sample_levels(
-        self,
-        last: float,
-        logged: bool,
-        support: Support,
-        n_steps: int,
-        n_paths: int,
-        rng: np.random.Generator,
-    ) -> np.ndarray:
-        """Compound log returns, or add up differences, from the last value.
-
-        A path that leaves the support is drawn again; one that keeps doing so is held at the edge.
-        """
-        levels, pending = np.empty((n_paths, n_steps)), np.arange(n_paths)
-        lower, upper = support.edges
-        for _ in range(REDRAWS):
-            changes = self.sample_returns(n_steps, len(pending), rng).cumsum(axis=1)
-            drawn = levels[pending] = last * np.exp(changes) if logged else last + changes
-            pending = pending[((drawn < lower) | (drawn > upper)).any(axis=1)]
-            if not len(pending):
-                break
-        return support.nearest(levels)

@@ -13,9 +13,11 @@ from regimecast.errors import RegimecastError
 from regimecast.stats.discrete import require_count
 from regimecast.stats.hidden_blocks import LEAST_BLOCKS, HiddenBlocks
 from regimecast.stats.mixture import Mixture
+from regimecast.stats.samples import as_series
 from regimecast.stats.support import Support
 
 LEAST_VALUES = LEAST_BLOCKS + 1
+REDRAWS = 10
 
 
 class HiddenMixture(BaseEstimator):
@@ -70,7 +72,7 @@ class HiddenMixture(BaseEstimator):
             require_count(name, getattr(self, name))
         if not self.pseudo_count >= 0:
             raise RegimecastError("pseudo_count cannot be negative.")
-        values, rng = _checked(series), np.random.default_rng(self.random_state)
+        values, rng = as_series(series, "hmix", LEAST_VALUES), np.random.default_rng(self.random_state)
         support, logged = Support.of(values), bool(values.min() > 0 or values.max() < 0)
         self.blocks_ = HiddenBlocks.fit(
             np.diff(np.log(np.abs(values)) if logged else values),
@@ -81,7 +83,7 @@ class HiddenMixture(BaseEstimator):
             n_starts=self.n_starts,
             pseudo_count=self.pseudo_count,
         )
-        self.paths_ = self.blocks_.sample_levels(values[-1], logged, support, self.horizon, self.n_paths, rng)
+        self.paths_ = self._draw_paths(values[-1], logged, support, rng)
         self.laws_ = Mixture.fit(self.paths_, support)
         return self
 
@@ -100,11 +102,11 @@ class HiddenMixture(BaseEstimator):
         """
         require_count("n_tests", n_tests)
         require_count("horizon", self.horizon)
-        values = _checked(series)
+        values = as_series(series, "hmix", LEAST_VALUES)
         first, last = warmup * len(values), len(values) - self.horizon
         if not LEAST_VALUES <= first <= last:
             raise RegimecastError(
-                f"A warmup of {warmup} must leave {LEAST_VALUES} of the {len(values)} values to learn from and "
+                f"A warmup of {warmup} must leave {LEAST_VALUES} of {len(values)} values to learn from and "
                 f"{self.horizon} to score. Change it, shorten the horizon or pass a longer series."
             )
         origins = np.unique(np.linspace(first, last, n_tests).round().astype(int))
@@ -112,13 +114,16 @@ class HiddenMixture(BaseEstimator):
         steps = pd.RangeIndex(1, self.horizon + 1, name="step")
         return pd.DataFrame(scores, pd.Index(origins, name="origin"), steps)
 
-
-def _checked(series: ArrayLike) -> np.ndarray:
-    if np.ndim(series) != 1 or np.size(series) < LEAST_VALUES:
-        raise RegimecastError(f"hmix needs one series of at least {LEAST_VALUES} values.")
-    values = pd.to_numeric(pd.Series(series), errors="coerce").to_numpy(float, na_value=np.nan)
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
-        raise RegimecastError(
-            f"The value at position {bad[0]} is not a finite number. Fill it or cut it off."
-        )
-    return values
+    def _draw_paths(
+        self, last: float, logged: bool, support: Support, rng: np.random.Generator
+    ) -> np.ndarray:
+        """A path that leaves the support is drawn again; one that keeps doing so is held at the edge."""
+        paths, pending = np.empty((self.n_paths, self.horizon)), np.arange(self.n_paths)
+        lower, upper = support.edges
+        for _ in range(REDRAWS):
+            changes = self.blocks_.sample_returns(self.horizon, len(pending), rng).cumsum(axis=1)
+            drawn = paths[pending] = last * np.exp(changes) if logged else last + changes
+            pending = pending[((drawn < lower) | (drawn > upper)).any(axis=1)]
+            if not len(pending):
+                break
+        return support.nearest(paths)

@@ -99,7 +99,7 @@ class Mixture:
         return self._draw(rng.random((size, *self.components[0].parameters.shape[1:])))
 
     def even_sample(self, size: int) -> np.ndarray:
-        """Return `size` values for each step, in rising order, that stand for the law with no sampling noise."""
+        """Return `size` values for each step, in rising order, that stand for the law without noise."""
         levels = (np.arange(size) + 0.5) / size
         return np.sort(
             self._draw(np.multiply.outer(levels, np.ones_like(self.components[0].parameters[0]))), 0
