@@ -21,11 +21,7 @@ class Layout:
     def __init__(self, observations: Observations, settings: Settings, as_of: str | None) -> None:
         self._series = _cut(observations, settings.source.start, as_of)
         self._newest = {name: series.known_on() for name, series in self._series.items()}
-        # A column that only older vintages have is no series of today's panel.
-        present = {
-            n: one for n, one in self._newest.items() if len(one.dates) or not self._series[n].releases.size
-        }
-        self.recipes = make_recipes(self._newest if settings.series else present, settings)
+        self.recipes = make_recipes(self._newest, settings)
 
         parts = list(dict.fromkeys(part for recipe in self.recipes for part in recipe.inputs))
         paces = {part.frequency for part in parts if len(self._newest[part.column].dates) > 2} - {"yearly"}
@@ -36,7 +32,8 @@ class Layout:
             since = f" from {settings.source.start}" if settings.source.start else ""
             raise RegimecastError(
                 f"No whole month{since}{f' up to {as_of}' if as_of else ''} has a value of "
-                f"{list_names(recipe.name for recipe in self.recipes)}. Check the data, --as-of and source.start."
+                f"{list_names(recipe.name for recipe in self.recipes)}. "
+                "Check the data, --as-of and source.start."
             )
         self._first = int(periods.min())
         ordinals = np.arange(self._first, periods.max() + 1)

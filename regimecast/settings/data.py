@@ -41,9 +41,9 @@ class SourceSettings(Section):
     """FRED: fetch every past release from ALFRED, so that backtests see the data as first published."""
     known_on: date | None = None
     """FRED: fetch the data as they stood on this day."""
-    timeout: float = Field(30, gt=0, le=600)
+    timeout: float = Field(default=30, gt=0, le=600)
     """Seconds to wait for one reply."""
-    retries: int = Field(4, ge=0, le=10)
+    retries: int = Field(default=4, ge=0, le=10)
     """Further attempts after a passing fault, with a wait that doubles from one second."""
 
     @model_validator(mode="after")
@@ -64,7 +64,7 @@ class OutlierSettings(Section):
 
     rule: Literal["iqr", "sd", "none"] = "iqr"
     """Measure the distance from the median in interquartile ranges or standard deviations."""
-    threshold: float | None = Field(None, gt=0)
+    threshold: float | None = Field(default=None, gt=0)
     """The distance past which a value is an outlier. Default: 10 ranges, or 3 standard deviations."""
     replace: Literal["missing", "median"] = "missing"
     """What an outlier becomes."""
@@ -87,7 +87,7 @@ class SeriesSettings(Section):
     """Shown in the report. Percent marks the series as a rate. Default: the source's."""
     aggregate: Literal["mean", "last", "sum"] = "mean"
     """How daily or weekly values become a month's."""
-    release_lag: int = Field(1, ge=0, le=12)
+    release_lag: int = Field(default=1, ge=0, le=12)
     """Months after a quarter's end at which a quarterly value enters a monthly panel."""
     seasonal: Literal["stl", "x13"] | None = None
     """Remove the seasonal pattern."""

@@ -1,16 +1,31 @@
-"""From settings to observations."""
+"""From settings to observations. A source that fails is an error: no other stands in for it."""
 
-import pandas as pd
+from dataclasses import replace
 
+from regimecast.errors import RegimecastError
 from regimecast.settings import Settings
-from regimecast.sources.observations import Observations, RawSeries
+from regimecast.sources.files import read_content, read_files
+from regimecast.sources.fred import read_fred
+from regimecast.sources.fred_md import download_vintage
+from regimecast.sources.observations import Observations
 from regimecast.sources.sample import read_sample
 
 
 def fetch(settings: Settings) -> Observations:
-    if settings.source.kind == "sample":
+    """Return the raw observations of the source that the settings name."""
+    source = settings.source
+    named = (column for name, how in (settings.series or {}).items() for column in how.inputs(name))
+    columns = list(dict.fromkeys(named)) or None
+    if source.kind == "sample":
         return read_sample()
-    table = pd.read_csv(str(settings.source.path), index_col=0)
-    dates = pd.to_datetime(table.index, format="mixed").to_numpy("datetime64[D]")
-    series = {name: RawSeries(dates, table[name].to_numpy(float)) for name in table}
-    return Observations({name: one.where(one.values == one.values) for name, one in series.items()}, "File")
+    if source.kind == "fred":
+        if not columns:
+            raise RegimecastError("A fred source needs ids. Add a line like `series: [CPIAUCSL, UNRATE]`.")
+        return read_fred(columns, source)
+    if isinstance(source.path, str) and "://" in source.path:
+        if source.kind != "fred-md" or not source.path.startswith(("http://", "https://")):
+            raise RegimecastError("Only a fred-md source reads an http(s) address. Download the file first.")
+        name, content = download_vintage(source.path, source)
+        return replace(read_content(name, content, source), description=f"Download of {name}", country="US")
+    observations = read_files(source, columns)
+    return replace(observations, country="US") if source.kind == "fred-md" else observations

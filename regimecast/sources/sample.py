@@ -16,9 +16,10 @@ def read_sample() -> Observations:
     yields = _read("default/default")
     returns = _read("frenchdata/frenchdata", "%Y%m").loc["1986":]
     market = 100 * (1 + (returns["Mkt-RF"] + returns["RF"]) / 100).cumprod()
+    oil = _read("wti/wti")["DCOILWTICO"].resample("MS").mean()
     columns = {
         "CORE_CPI": (_read("core_cpi/core-cpi")["CPILFESL"], "Core consumer prices", "Index 1982-1984=100"),
-        "OIL": (_read("wti/wti")["DCOILWTICO"], "Crude oil, West Texas Intermediate", "Dollars per barrel"),
+        "OIL": (oil, "Crude oil, West Texas Intermediate", "Dollars per barrel"),
         "EQUITY": (market, "US equity market, total return", "Index December 1985=100"),
         "AAA": (yields["AAA"], "Aaa corporate bond yield", "Percent"),
         "BAA": (yields["BAA"], "Baa corporate bond yield", "Percent"),

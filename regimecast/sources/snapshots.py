@@ -70,6 +70,13 @@ def load_snapshot(path: str | Path) -> Observations:
     raise DamagedSnapshot(f"The snapshot {path} is damaged. Run refresh to fetch the data again.")
 
 
+def is_snapshot(path: Path) -> bool:
+    try:
+        return path.suffix == ".parquet" and METADATA_KEY in (pq.read_schema(path).metadata or {})
+    except (pa.ArrowException, OSError):
+        return False
+
+
 def _holds(path: Path, digest: str) -> bool:
     try:
         return path.exists() and _digest(load_snapshot(path)) == digest

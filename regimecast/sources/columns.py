@@ -1,0 +1,160 @@
+"""From a table's columns to named series: wide, long, or one column for each vintage."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from regimecast.errors import RegimecastError
+from regimecast.panel import SeriesInfo
+from regimecast.sources.grids import MAX_SERIES, check_limit
+from regimecast.sources.numbers import NumberReader, is_number, is_numeric
+from regimecast.sources.observations import RawSeries
+from regimecast.sources.tables import NoTable, Table, label
+
+_ID_NAME = re.compile(r"unique.?id|series(.?id)?|item.?id|variable", re.I)
+_VALUE_NAME = re.compile(r"y|value|obs.?value", re.I)
+_CALENDAR_NAME = re.compile(r"year|quarter|month|day", re.I)
+_ROW_NAME = re.compile(r"|unnamed: ?\d+|index|row|id|no\.?|#|x|\.\.\.1", re.I)
+_ALFRED_NAME = re.compile(r"(.+)_([12]\d{3})([01]\d)([0-3]\d)")
+
+
+def read_series(
+    table: Table, decimal: str | None, wanted: Collection[str] | None
+) -> list[tuple[str, RawSeries]]:
+    """Return the table's series. A column that is not `wanted` is not read, and stands empty."""
+    check_limit(table.grid.name, len(table.names), MAX_SERIES, "series")
+    columns = [column for column in table.names if not _is_bookkeeping(table, column)]
+    numeric = [column for column in columns if is_numeric(table.cells(column))]
+    id_column = _find_id_column(table, [column for column in columns if column not in numeric])
+    numeric = [column for column in numeric if column != id_column]
+    if id_column is not None:
+        numeric = [column for column in numeric if _VALUE_NAME.fullmatch(table.names[column])] or numeric
+    if not numeric:
+        raise NoTable(f"{table.grid.name} has dates but no column of numbers. Add one.")
+
+    reader = NumberReader([table.cells(column) for column in numeric], table.grid.delimiter, decimal)
+    series = []
+    for column, cells in zip(numeric, reader.columns, strict=True):
+        name = table.names[column]
+        if not name and len(numeric) > 1:
+            raise RegimecastError(
+                f"{table.cite(column, int((cells != '').argmax()))} stands in a column without a header. "
+                "Name the column, or quote numbers that hold the delimiter."
+            )
+        values, unit = np.full(len(cells), np.nan), ""
+        if (
+            wanted is None
+            or id_column is not None
+            or name in wanted
+            or len(numeric) == 1
+            or _vintage_of(name)
+        ):
+            values, unit = reader.read(cells, partial(table.cite, column))
+        info = SeriesInfo("", unit or table.units.get(column) or _unit_in(name), table.codes.get(column))
+        for part, rows in _split(table, id_column, name, suffixed=len(numeric) > 1):
+            series.append((part, _tidy(table, part, rows, values[rows], info)))
+    check_limit(table.grid.name, len(series), MAX_SERIES, "series")
+    return _gather_vintages(series)
+
+
+def text_columns(table: Table) -> list[str]:
+    """Name the columns that hold some numbers but mostly text, as they may be series gone wrong."""
+    return [
+        name
+        for column, name in table.names.items()
+        if not is_numeric(cells := table.cells(column))
+        and not _ID_NAME.fullmatch(name)
+        and any(map(is_number, cells[:: len(cells) // 200 + 1]))
+    ]
+
+
+def first_conflict(dates: np.ndarray, values: np.ndarray) -> int | None:
+    """In values sorted by date, the first that the next one contradicts."""
+    clashes = np.flatnonzero((dates[1:] == dates[:-1]) & (values[1:] != values[:-1]))
+    return int(clashes[0]) if len(clashes) else None
+
+
+def _unit_in(name: str) -> str:
+    return "Percent" if re.search(r"%|\bper ?cent\b", name, re.I) else ""
+
+
+def _is_bookkeeping(table: Table, column: int) -> bool:
+    """Whether a column numbers the rows or repeats a part of the date."""
+    name = table.names[column]
+    if _CALENDAR_NAME.fullmatch(name):
+        return True
+    leading = column < table.date_column
+    if not (leading or _ROW_NAME.fullmatch(name)) or _ID_NAME.fullmatch(name):
+        return False
+    numbers = pd.to_numeric(table.cells(column), errors="coerce").astype(float)
+    if not name or name.lower().startswith("unnamed"):
+        return leading and bool((numbers % 1 == 0).all())
+    return (
+        len(numbers) > 2 and bool((np.abs(np.diff(numbers)) == 1).all()) and len(set(numbers)) == len(numbers)
+    )
+
+
+def _find_id_column(table: Table, textual: list[int]) -> int | None:
+    """The column that names each row's series in a long table."""
+    for column, name in table.names.items():
+        if _ID_NAME.fullmatch(name):
+            return column
+    if 3 * len(np.unique(table.dates)) > 2 * len(table.dates):
+        return None
+    pairs = {
+        column: len(set(zip(table.cells(column), table.dates.tolist(), strict=True))) for column in textual
+    }
+    best = max(pairs, key=pairs.__getitem__, default=None)
+    return best if best is not None and len(set(table.cells(best))) > 1 else None
+
+
+def _split(
+    table: Table, id_column: int | None, name: str, suffixed: bool
+) -> Iterator[tuple[str, np.ndarray]]:
+    if id_column is None:
+        yield name or "value", np.arange(len(table.rows))
+        return
+    ids = pd.Series(table.cells(id_column)).map(label)
+    check_limit(table.grid.name, ids.nunique(), MAX_SERIES, "series")
+    groups = ids.groupby(ids).indices
+    for series in ids.unique():
+        if not series:
+            raise RegimecastError(f"{table.cite(id_column, groups[series][0])} names no series. Fill it in.")
+        yield f"{series}_{name}" if suffixed else series, groups[series]
+
+
+def _tidy(table: Table, name: str, rows: np.ndarray, values: np.ndarray, info: SeriesInfo) -> RawSeries:
+    """Sort by date, and drop empty cells and repeated rows."""
+    order = np.argsort(table.dates[rows], kind="stable")
+    order = order[~np.isnan(values[order])]
+    rows, values = rows[order], values[order]
+    dates = table.dates[rows]
+    if (clash := first_conflict(dates, values)) is not None:
+        raise RegimecastError(
+            f"{table.grid.place(table.rows[rows[clash + 1]])}: {name} is {values[clash + 1]:.12g} on "
+            f"{dates[clash]}, but {values[clash]:.12g} in row {table.rows[rows[clash]] + 1}. "
+            "Delete one of the rows."
+        )
+    dates, first = np.unique(dates, return_index=True)
+    return RawSeries(dates, values[first], info)
+
+
+def _vintage_of(name: str) -> tuple[str, np.datetime64] | None:
+    match = _ALFRED_NAME.fullmatch(name)
+    day = match and pd.to_datetime("".join(match.groups()[1:]), format="%Y%m%d", errors="coerce")
+    return (match[1], np.datetime64(day.date())) if match and not pd.isna(day) else None
+
+
+def _gather_vintages(series: list[tuple[str, RawSeries]]) -> list[tuple[str, RawSeries]]:
+    """ALFRED writes a column for each vintage, such as PAYEMS_20210205."""
+    plain, vintages = [], defaultdict(list)
+    for name, one in series:
+        if vintage := _vintage_of(name):
+            vintages[vintage[0]].append((vintage[1], one))
+        else:
+            plain.append((name, one))
+    return plain + [(name, RawSeries.from_vintages(copies)) for name, copies in vintages.items()]

@@ -1,0 +1,149 @@
+"""Dates as people write them. A column that can be read in two ways is refused."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import numpy as np
+
+from regimecast.errors import RegimecastError
+
+_MONTHS = "january february march april may june july august september october november december"
+MONTH_NUMBERS = {
+    name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, len(name))
+}
+_TIME = r"(?:[t ]\s*\d{1,2}:\d\d.*)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        rf"(?P<year>\d{{4}})[-/.年]\s?(?P<month>\d\d?)[-/.月]\s?(?P<day>\d\d?)[.日]?{_TIME}",
+        rf"(?P<either>\d\d?)[-/.]\s?(?P<other>\d\d?)[-/.]\s?{_YEAR}{_TIME}",
+        r"(?P<year>\d{4})(?:[-/:年]|[- :_]?m)(?P<month>\d\d?)月?",
+        r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
+        r"(?P<year>\d{4})[-/ :._]?q(?P<quarter>[1-4])",
+        rf"q(?P<quarter>[1-4])[-/ ']*{_YEAR}",
+        rf"(?P<quarter>[1-4])q[-/ ']*{_YEAR}",
+        rf"(?P<name>[a-z]{{3,9}})[-/ .,']*{_YEAR}",
+        rf"{_YEAR}[-/ ]*(?P<name>[a-z]{{3,9}})",
+        rf"(?P<day>\d\d?)[-/ .]*(?P<name>[a-z]{{3,9}})[-/ .,]*{_YEAR}{_TIME}",
+        rf"(?P<name>[a-z]{{3,9}})[-/ .]+(?P<day>\d\d?)[-/ ,]+{_YEAR}{_TIME}",
+    )
+]
+_DIGITS = re.compile(r"(?P<year>[12]\d{3})(?:(?P<month>[01]\d)(?P<day>[0-3]\d)?)?")
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+_STRAY_DAYS = 3653
+
+
+class Written(NamedTuple):
+    """A date as it stands in a cell. The year may have two digits."""
+
+    year: int
+    month: int
+    day: int
+    swappable: bool = False
+    """The month may be the day."""
+
+
+def split_date(cell: object) -> Written | None:
+    """Read a cell that can only be a date."""
+    if not isinstance(cell, str):
+        return None
+    text = unicodedata.normalize("NFKC", cell).strip().strip("'").lower()
+    return next((_written(match) for form in _FORMS if (match := form.fullmatch(text))), None)
+
+
+def split_number_date(cell: object, serial: bool) -> Written | None:
+    """Read 2024, 202401 or 20240131, or with `serial` a spreadsheet's count of days."""
+    text = str(cell).strip().removesuffix(".0")
+    if not serial:
+        return _written(match) if (match := _DIGITS.fullmatch(text)) else None
+    if not re.fullmatch(r"\d{3,5}", text):
+        return None
+    day = _SPREADSHEET_EPOCH + timedelta(int(text))
+    return Written(day.year, day.month, day.day)
+
+
+def _written(match: re.Match[str]) -> Written | None:
+    parts = match.groupdict()
+    year = int(parts["year"])
+    if "either" in parts:
+        return Written(year, int(parts["either"]), int(parts["other"]), swappable=True)
+    if "quarter" in parts:
+        return Written(year, 3 * int(parts["quarter"]) - 2, 1)
+    month = MONTH_NUMBERS.get(parts["name"]) if "name" in parts else int(parts["month"] or 1)
+    return None if month is None else Written(year, month, int(parts.get("day") or 1))
+
+
+def resolve_dates(
+    written: Sequence[Written], day_first: bool | None, cite: Callable[[int], str]
+) -> np.ndarray:
+    """Return datetime64[D] for a whole column. `cite` names the place and the text of an entry."""
+    years, months, days, swappable = np.array(written, int).T
+    years = _full_years(years)
+    swappable = swappable.astype(bool)
+    swapped = np.where(swappable, days, months), np.where(swappable, months, days)
+    readings = {False: _assemble(years, months, days), True: _assemble(years, *swapped)}
+    if day_first is None:
+        day_first = _choose_order(readings, swappable, cite)
+    dates = readings[day_first]
+
+    if (invalid := np.isnat(dates)).any():
+        order = f" with the {'day' if day_first else 'month'} first" if swappable[invalid.argmax()] else ""
+        raise RegimecastError(f"{cite(int(invalid.argmax()))} is no valid date{order}. Correct it.")
+    distinct = np.unique(dates)
+    if (
+        len(distinct) > 8
+        and set(distinct.astype("datetime64[M]").astype(int) % 12) == {0, 1, 2, 3}
+        and np.ptp(years) > 1
+    ):
+        raise RegimecastError(f"{cite(0)} may be a month or a quarter. Write quarters as 2024Q1.")
+    for end, neighbour in ((0, 1), (-1, -2)) if len(distinct) > 24 else ():
+        if abs((distinct[end] - distinct[neighbour]).astype(int)) > _STRAY_DAYS:
+            place = cite(int((dates == distinct[end]).argmax()))
+            raise RegimecastError(f"{place} is over ten years from every other date. Correct or delete it.")
+    return dates
+
+
+def _full_years(years: np.ndarray) -> np.ndarray:
+    """A two-digit year is the latest that is not in the future, unless the rows' order says otherwise."""
+    short = years < 100
+    if not short.any():
+        return years
+    limit = date.today().year + 1
+    counted = np.unwrap(years, period=100)
+    steps = np.diff(counted)
+    if short.all() and ((steps >= 0).all() or (steps <= 0).all()):
+        return counted + (limit - counted.max()) // 100 * 100
+    return np.where(short, years + (limit - years) // 100 * 100, years)
+
+
+def _assemble(years: np.ndarray, months: np.ndarray, days: np.ndarray) -> np.ndarray:
+    month = ((years - 1970) * 12 + months - 1).astype("datetime64[M]")
+    dates = month.astype("datetime64[D]") + (days - 1)
+    valid = (years >= 1000) & (years < 3000) & (months >= 1) & (months <= 12)
+    return np.where(valid & (dates.astype("datetime64[M]") == month), dates, np.datetime64("NaT"))
+
+
+def _choose_order(
+    readings: dict[bool, np.ndarray], swappable: np.ndarray, cite: Callable[[int], str]
+) -> bool:
+    faults = {order: np.isnat(dates).sum() for order, dates in readings.items()}
+    if faults[True] != faults[False]:
+        return faults[True] < faults[False]
+    differ = swappable & (readings[True] != readings[False])
+    if faults[False] or not differ.any():
+        return False
+    # The same day of many months over several years is a calendar; 1 to 12 January of each year is not.
+    for order, dates in readings.items():
+        months = dates.astype("datetime64[M]")
+        if len(np.unique(dates - months)) <= 4 and np.ptp(months).astype(int) >= 12:
+            steps = np.diff(np.unique(dates)).astype(int)
+            if np.median(steps) >= 28:
+                return order
+    raise RegimecastError(
+        f"{cite(int(differ.argmax()))} may have the day or the month first. "
+        "Say which with --set source.day_first=true or false."
+    )

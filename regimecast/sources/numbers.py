@@ -1,0 +1,135 @@
+"""Numbers as people write them. A mark that can be read in two ways is refused."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from regimecast.errors import RegimecastError
+
+_MISSING = re.compile(r"\.*|[-:?]+|n[./]?[ad]\.?|nan|nat|<na>|null|none|missing|#[a-z/0 ]+[!?]?|\(na\)", re.I)
+_DECORATED = re.compile(
+    r"(?P<sign>[-+(]?)\s*[$€£¥]?\s*(?P<inner_sign>[-(]?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?[.]?(?:e[-+]?\d+)?)"
+    r"\s*(?P<unit>%|[^\W\d][^\d()]{0,19}?)?\s*[$€£¥]?(?P<close>[-)]?)",
+    re.I,
+)
+_FOOTNOTE = re.compile(r"\s*(\([a-z]\)|\*+|\s[bepr])$", re.I)
+"""Statistical offices flag provisional and revised values."""
+_DASHES = dict.fromkeys(map(ord, "\u2212\u2013\u2014"), "-") | {0x2019: "'"}
+
+
+def _proof_of_decimal(mark: str, other: str) -> re.Pattern[str]:
+    """Match what a number can hold only if `mark` is its decimal mark, and `other` groups thousands."""
+    return re.compile(
+        rf"[{mark}](?:\d\d?(?!\d)|\d{{4}}|\d+e)|(?:\d{{4}}|(?<![\d.,])0|\d[ '{other}]\d{{3}})[{mark}]\d"
+        rf"|[{other}]\d{{3}}[{other}]\d",
+        re.I,
+    )
+
+
+_PROOFS = {"point": _proof_of_decimal(".", ","), "comma": _proof_of_decimal(",", ".")}
+_GROUPED = {
+    "point": re.compile(r"(\d{1,3}([, ']\d{2,3})*[, ']\d{3}|\d*)(\.\d*)?(e.*)?", re.I),
+    "comma": re.compile(r"(\d{1,3}([. ']\d{3})+|\d*)(,\d*)?(e.*)?", re.I),
+}
+
+
+def _tidy(cell: object) -> str:
+    return unicodedata.normalize("NFKC", str(cell)).translate(_DASHES).strip().lstrip("'")
+
+
+def is_missing(cell: object) -> bool:
+    return bool(_MISSING.fullmatch(_tidy(cell)))
+
+
+def is_number(cell: object) -> bool:
+    return isinstance(cell, float) or bool(_DECORATED.fullmatch(_FOOTNOTE.sub("", _tidy(cell))))
+
+
+def is_numeric(cells: np.ndarray) -> bool:
+    """Whether a column holds mostly numbers, or nothing."""
+    filled = cells[(cells != "") & (cells != ".")]
+    sample = [cell for cell in filled[:: len(filled) // 25 + 1] if not is_missing(cell)]
+    return 2 * sum(map(is_number, sample)) >= len(sample)
+
+
+@dataclass(frozen=True)
+class NumberReader:
+    """Reads the numeric columns of one table, which lend each other evidence on the decimal mark."""
+
+    columns: list[np.ndarray]
+    delimiter: str
+    decimal: str | None
+
+    def read(self, cells: np.ndarray, cite: Callable[[int], str]) -> tuple[np.ndarray, str]:
+        """Return a column's values and the unit written beside them. `cite` names a cell and its text."""
+        text = _text_of(cells)
+        decimal = (
+            self.decimal or _proven_decimal(text) or self._table_decimal or self._presume(text, cells, cite)
+        )
+        if decimal == "point" and "_" not in text:
+            try:
+                values = np.where((cells == "") | (cells == "."), np.nan, cells).astype(float)
+                if not np.isinf(values).any():
+                    return values, ""
+            except ValueError:
+                pass
+
+        values = np.full(len(cells), np.nan)
+        units: dict[str, int] = {}
+        for row, cell in enumerate(cells):
+            if not is_missing(cell):
+                values[row], unit = (cell, "") if isinstance(cell, float) else _read_cell(cell, decimal)
+                if not np.isfinite(values[row]):
+                    raise RegimecastError(
+                        f"{cite(row)} is not a number. Correct it, or leave the cell empty."
+                    )
+                units.setdefault(unit, row)
+        if len(units) > 1:
+            odd = max(units.values())
+            raise RegimecastError(f"{cite(odd)} is not in the unit of the values before it. Use one unit.")
+        return values, next(iter(units), "")
+
+    @cached_property
+    def _table_decimal(self) -> str | None:
+        proven = {_proven_decimal(_text_of(cells)) for cells in self.columns} - {None}
+        return proven.pop() if len(proven) == 1 else None
+
+    def _presume(self, text: str, cells: np.ndarray, cite: Callable[[int], str]) -> str:
+        """With only the likes of 1,234 or 1.234 to go by, follow the delimiter's custom or refuse."""
+        doubtful = {",": "", ";": "."}.get(self.delimiter, ",")
+        if doubtful and doubtful in text:
+            row = next(row for row, cell in enumerate(cells) if doubtful in str(cell))
+            raise RegimecastError(
+                f"{cite(row)} may hold a decimal mark or a thousands mark. "
+                "Name the decimal mark with --set source.decimal=point or comma."
+            )
+        return "comma" if self.delimiter == ";" and "," in text else "point"
+
+
+def _text_of(cells: np.ndarray) -> str:
+    return _tidy("\n".join([cell for cell in cells if isinstance(cell, str)]))
+
+
+def _proven_decimal(text: str) -> str | None:
+    if "," not in text:
+        return (
+            "point" if _PROOFS["point"].search(text) else "comma" if _PROOFS["comma"].search(text) else None
+        )
+    votes = {decimal: len(proof.findall(text)) for decimal, proof in _PROOFS.items()}
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def _read_cell(cell: str, decimal: str) -> tuple[float, str]:
+    """Return the value and its unit. The value is NaN if the cell is no number."""
+    match = _DECORATED.fullmatch(_FOOTNOTE.sub("", _tidy(cell)))
+    if not match or not _GROUPED[decimal].fullmatch(match["digits"]):
+        return np.nan, ""
+    signs = match["sign"].lstrip("+") + match["inner_sign"] + match["close"]
+    if signs not in ("", "-", "()"):
+        return np.nan, ""
+    digits = re.sub("[ ',]" if decimal == "point" else "[ '.]", "", match["digits"]).replace(",", ".")
+    return float(digits) * (-1 if signs else 1), "Percent" if match["unit"] == "%" else match["unit"] or ""
