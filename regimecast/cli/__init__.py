@@ -1,1 +1,39 @@
-"""The command line."""
+"""The command line. Nothing heavy is imported until a command's settings have passed their checks."""
+
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+
+from cyclopts import App
+
+from regimecast.errors import RegimecastError
+from regimecast.runtime.environment import switch_off_telemetry, without_secrets
+
+app = App(
+    name="regimecast",
+    help="Monthly macro forecasts on a map of the economy's states.",
+    help_format="plaintext",
+)
+_COMMANDS = {
+    "run_commands": ("refresh", "backtest", "tune", "scenario", "reproduce", "serve"),
+    "data_commands": ("init", "inspect", "search", "compare"),
+}
+for group, (module, names) in enumerate(_COMMANDS.items()):
+    for place, name in enumerate(names):
+        app.command(f"{__name__}.{module}:{name}", name=name, sort_key=(group, place))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    switch_off_telemetry()
+    # Every run holds these libraries to one thread, so it need not start more.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    # Prefect's logs go to its UI. The terminal gets progress, then a summary or one message.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    try:
+        app(arguments, result_action="return_value")
+    except RegimecastError as error:
+        sys.exit(f"Error: {without_secrets(str(error))}")
+    except Exception:
+        sys.exit(without_secrets(traceback.format_exc()))

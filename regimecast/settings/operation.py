@@ -1,12 +1,40 @@
 """Settings for when and where a run happens. None of them changes a number."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from pydantic import field_validator
+
 from regimecast.settings.section import Section
 
 
 class ScheduleSettings(Section):
     """When `regimecast serve` refreshes this target."""
 
-    cron: str = "0 7 20 * *"
-    """Default: the 20th, after the mid-month releases."""
+    cron: str | None = "0 7 20 * *"
+    """Default: 07:00 on the 20th, after the mid-month releases. null: only by hand."""
     timezone: str = "America/New_York"
     """An IANA time zone."""
+
+    @field_validator("cron")
+    @classmethod
+    def _check_cron(cls, cron: str | None) -> str | None:
+        try:
+            if cron is not None:
+                CronSim(cron, datetime.now())
+        except CronSimError as error:
+            raise ValueError(
+                f"{cron!r} is no cron expression ({str(error).lower()}). "
+                "Write minute, hour, day, month and weekday, as in '0 7 20 * *'."
+            ) from None
+        return cron
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"{name!r} is no time zone. Use an IANA name, such as Europe/Paris.") from None
+        return name

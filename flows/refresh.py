@@ -1,0 +1,49 @@
+"""The monthly refresh."""
+
+from typing import Annotated
+
+from pydantic import Field
+from regimecast.flows.standalone import (
+    AsOfField,
+    OutField,
+    OverridesField,
+    TargetField,
+    standalone_flow,
+    with_fields,
+)
+from regimecast.tasks.data import fetch_data
+from regimecast.tasks.run import open_run
+from regimecast.tasks.tracking import deliver, start_tracking
+from regimecast.tasks.unchanged import find_unchanged
+
+from regimecast.runtime.outcome import Outcome
+
+
+@standalone_flow
+def refresh(
+    target: TargetField = "demo",
+    as_of: AsOfField = None,
+    horizon: Annotated[
+        int | None, Field(ge=1, le=120, description="Periods ahead. Empty: the target's own.")
+    ] = None,
+    overrides: OverridesField = (),
+    out: OutField = None,
+) -> Outcome:
+    """Fetch the data, map the economy's states, forecast, and publish the report."""
+    with open_run(target, with_fields(overrides, {"horizon": horizon}), as_of, out) as run, run.alone():
+        data = fetch_data(run)
+        if earlier := find_unchanged(run, data):
+            return deliver(run, earlier)
+
+        # Imported here, so that an unchanged refresh loads none of the numeric libraries.
+        from regimecast.tasks import analysis, continuity, publishing, registry
+
+        start_tracking(run, data)
+        with analysis.one_thread():
+            results = analysis.analyse(run, data, continuity.previous_map(run, data))
+            results = continuity.add_past(run, data, publishing.with_provenance(run, data, results))
+            judgement = registry.judge(run, data, results)
+        scores = publishing.write_tables(run, results)
+        publishing.write_report(run, results)
+        registry.save_model(run, data, results)
+        return deliver(run, publishing.publish_refresh(run, data, results, scores, judgement))

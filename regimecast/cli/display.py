@@ -1,0 +1,76 @@
+"""Progress on standard error, and the summary on standard output."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.table import Table
+from rich.text import Text
+
+from regimecast.runtime.outcome import Outcome
+from regimecast.runtime.progress import progress
+
+_PLACES = {"report.html": "Report", "scenario.html": "Report", "tuned.yaml": "Winner"}
+
+
+class _Display(logging.Handler):
+    """A terminal shows the current step beside a spinner; a log file gets a line for each step."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.console, self.spinner = Console(stderr=True), Spinner("dots", "Starting")
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = _plain(record.getMessage())
+        if self.console.is_terminal and record.levelno <= logging.INFO:
+            self.spinner.update(text=text)
+        elif record.levelno >= logging.INFO:
+            self.console.print(text, soft_wrap=True)
+
+
+@contextmanager
+def showing_progress(spinner: bool = True) -> Iterator[None]:
+    display = _Display()
+    live = Live(
+        display.spinner, console=display.console, transient=True, redirect_stdout=False, redirect_stderr=False
+    )
+    progress.setLevel(logging.DEBUG)
+    progress.propagate = False
+    progress.addHandler(display)
+    if spinner and display.console.is_terminal:
+        live.start()
+    try:
+        yield
+    finally:
+        live.stop()
+        progress.removeHandler(display)
+
+
+def show(outcome: Outcome, needs_serve: bool) -> None:
+    console = Console()
+    if not console.is_terminal:
+        console.width = 120
+    for block in outcome.summary:
+        if isinstance(block, str):
+            console.print(_plain(block), soft_wrap=not console.is_terminal)
+            continue
+        table = Table(box=None, pad_edge=False)
+        for position, heading in enumerate(block[0]):
+            table.add_column(_plain(heading), justify="right" if position else "left", overflow="fold")
+        for row in block[1:]:
+            table.add_row(*map(_plain, row))
+        console.print("", table, "", sep="\n")
+    places = [(label, outcome.folder / name) for name, label in _PLACES.items() if name in outcome.files]
+    url = outcome.url + " (start `regimecast serve` first)" * needs_serve
+    console.print()
+    for label, place in [*places, ("Files", outcome.folder), ("MLflow", url)]:
+        console.print(_plain(f"{label:<7} {place}"), soft_wrap=True)
+
+
+def _plain(text: str) -> Text:
+    """Neither rich's markup nor a terminal's escape codes take effect in a series' name."""
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text))

@@ -1,0 +1,155 @@
+"""The commands that run flows."""
+
+import gc
+from pkgutil import resolve_name
+from typing import Annotated, Any
+
+from cyclopts import Parameter, validators
+
+from regimecast.errors import RegimecastError
+from regimecast.runtime.environment import MLFLOW_PORT, PREFECT_PORT
+
+_Repeated = Parameter(negative=(), json_list=False, show_default=False)
+Target = Annotated[
+    str, Parameter(help="A preset's name, a YAML file, or a data file to run with default settings.")
+]
+Overrides = Annotated[
+    tuple[str, ...], _Repeated, Parameter(name="--set", help="KEY=VALUE, such as hvt.n_cells=76. Repeatable.")
+]
+AsOf = Annotated[str | None, Parameter(help="The last month of observations to use, as YYYY-MM.")]
+Out = Annotated[str | None, Parameter(help="A folder that gets a copy of the run's files.")]
+Port = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))]
+
+
+def refresh(
+    target: Target = "demo", /, *, as_of: AsOf = None, overrides: Overrides = (), out: Out = None
+) -> None:
+    """Fetch the data, map it, forecast, and write the report."""
+    _run("refresh", target=target, as_of=as_of, overrides=overrides, out=out)
+
+
+def backtest(target: Target = "demo", /, *, overrides: Overrides = (), out: Out = None) -> None:
+    """Compare the models' forecasts from past origins."""
+    _run("backtest", target=target, overrides=overrides, out=out)
+
+
+def tune(target: Target = "demo", /, *, overrides: Overrides = (), out: Out = None) -> None:
+    """Search for better settings, and write them as a config file."""
+    _run("tune", target=target, overrides=overrides, out=out)
+
+
+def scenario(
+    target: Target = "demo",
+    /,
+    *,
+    assume: Annotated[tuple[str, ...], _Repeated] = (),
+    shock: Annotated[tuple[str, ...], _Repeated] = (),
+    start_regime: int | None = None,
+    as_of: AsOf = None,
+    overrides: Overrides = (),
+    out: Out = None,
+) -> None:
+    """Forecast under assumptions, beside the baseline.
+
+    Parameters
+    ----------
+    assume
+        A path: "oil up 30% by June", "UNRATE at 5.5 by 2027-06", "TB3MS held for a year". Repeatable.
+    shock
+        A one-off jump on top of the baseline: "oil up 30%", "UNRATE down 0.5 in March". Repeatable.
+    start_regime
+        The regime, numbered as in the report, whose momentum starts the paths.
+    """
+    asked = {"assume": assume, "shocks": shock, "start_regime": start_regime}
+    _run("scenario", target=target, as_of=as_of, overrides=overrides, out=out, **asked)
+
+
+def reproduce(run_id: str, /, *, out: Out = None) -> None:
+    """Rebuild a run's numbers from its stored snapshot, and compare them.
+
+    Parameters
+    ----------
+    run_id
+        The run's id in MLflow.
+    """
+    _run("reproduce", run_id=run_id, out=out)
+
+
+def serve(
+    *targets: str,
+    overrides: Overrides = (),
+    prefect_port: Port = PREFECT_PORT,
+    mlflow_port: Port = MLFLOW_PORT,
+) -> None:
+    """Start the Prefect UI, the MLflow UI and the monthly schedule.
+
+    Parameters
+    ----------
+    targets
+        Presets or files, each refreshed on its schedule. With none, the demo is offered but not scheduled.
+    prefect_port
+        0 takes any free port.
+    mlflow_port
+        0 takes any free port.
+    """
+    from regimecast.cli.display import showing_progress
+    from regimecast.flows.serve import serve as serve_targets
+    from regimecast.runtime.faults import explaining_faults
+    from regimecast.runtime.home import Home
+    from regimecast.runtime.webhook import notifying
+
+    with (
+        showing_progress(spinner=False),
+        notifying("serve", ", ".join(targets) or "demo"),
+        explaining_faults(Home.find()),
+    ):
+        serve_targets(targets, overrides, prefect_port, mlflow_port, lambda text: print(text, flush=True))
+
+
+def _run(flow: str, **parameters: Any) -> None:
+    from regimecast.runtime.webhook import notifying
+
+    with notifying(flow, parameters.get("target") or parameters.get("run_id", "")):
+        _check(flow, parameters)
+        call_flow(f"regimecast.flows.{flow}:{flow}", parameters)
+
+
+def call_flow(name: str, parameters: dict[str, Any]) -> None:
+    """Run the flow at MODULE:NAME, which is imported while its server starts, and show the outcome."""
+    from regimecast.cli.display import show, showing_progress
+    from regimecast.runtime.faults import explaining_faults
+    from regimecast.runtime.home import Home
+    from regimecast.runtime.session import session
+
+    # Imports make millions of lasting objects, which the collector would search again and again.
+    gc.disable()
+    with showing_progress(), explaining_faults(Home.find()), session([name.partition(":")[0]]):
+        gc.freeze()
+        gc.enable()
+        outcome = resolve_name(name)(**parameters)
+    from regimecast.runtime.mlflow_store import is_remote
+
+    show(outcome, needs_serve=not (is_remote() or Home.find().is_locked("serve")))
+
+
+def _check(flow: str, parameters: dict[str, Any]) -> None:
+    """Refuse what the flow would refuse, before any server starts."""
+    from regimecast.flows.assumptions import with_scenario
+    from regimecast.runtime.files import prepare_out
+    from regimecast.settings.load import load_settings
+    from regimecast.settings.section import parse_month
+
+    if parameters.get("as_of") is not None:
+        try:
+            parameters["as_of"] = parse_month(parameters["as_of"])
+        except ValueError as error:
+            raise RegimecastError(f"--as-of: {error}") from None
+    if "target" in parameters:
+        settings = load_settings(parameters["target"], parameters["overrides"])
+    if flow == "scenario":
+        # Any origin will do to check the wording.
+        with_scenario(
+            settings, parameters["assume"], parameters["shocks"], parameters["start_regime"], "2000-01"
+        )
+    if parameters["out"]:
+        prepare_out(parameters["out"])

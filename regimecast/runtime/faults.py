@@ -1,0 +1,37 @@
+"""Turning the faults of disks and servers into messages that say what to do."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from regimecast.errors import RegimecastError
+from regimecast.runtime.environment import without_secrets
+from regimecast.runtime.home import Home
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SERVICE_OF_PACKAGE = {"mlflow": "MLflow", "sqlalchemy": "MLflow", "httpx": "Prefect", "distributed": "Dask"}
+
+
+@contextmanager
+def explaining_faults(home: Home) -> Iterator[None]:
+    """Anything that is not the surroundings' fault passes unchanged: it is a bug, and keeps its traceback."""
+    try:
+        yield
+    except RegimecastError:
+        raise
+    except Exception as error:
+        home.check_space()
+        if isinstance(error, OSError) and error.errno and (error.filename or error.errno in _NO_ROOM):
+            remedy = "Free some space" if error.errno in _NO_ROOM else "Correct that"
+            raise RegimecastError(
+                f"Cannot use {error.filename or home.path}: {error.strerror}. "
+                f"Nothing published is lost. {remedy} and run again."
+            ) from None
+        for kind in type(error).__mro__:
+            if service := _SERVICE_OF_PACKAGE.get(kind.__module__.partition(".")[0]):
+                reason = without_secrets(str(error) or kind.__name__).splitlines()[0][:200].rstrip(".")
+                raise RegimecastError(
+                    f"{service} failed during the run: {reason}. Nothing published is lost. "
+                    f"Check that {service} is up and run again."
+                ) from None
+        raise

@@ -1,0 +1,92 @@
+"""The process that hosts a server: python -m regimecast.runtime.host KIND PORT HOME PARENT_ID
+
+It prints its port as soon as it has one, before the slow imports, and a second line once it answers.
+"""
+
+import asyncio
+import gc
+import os
+import socket
+import sys
+from pathlib import Path
+from typing import Any
+
+from regimecast.runtime.home import Home
+from regimecast.runtime.lifetime import exit_with
+
+
+def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
+    """Without the UI, only the services that record a run are started: no scheduler."""
+    folder = home.folder("prefect")
+    os.environ.update(
+        PREFECT_HOME=str(folder),
+        PREFECT_API_URL=f"{address}/api",
+        PREFECT_SERVER_UI_API_URL="/api",
+        PREFECT_SERVER_UI_ENABLED=str(with_ui),
+        PREFECT_SERVER_UI_STATIC_DIRECTORY=str(folder / "ui"),
+        PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT="false",
+        # The default lets any web page that the user visits drive this server.
+        PREFECT_SERVER_CORS_ALLOWED_ORIGINS=address,
+        PREFECT_SERVER_DATABASE_TIMEOUT="60",
+        PREFECT_SERVER_DATABASE_MIGRATE_ON_START="false",
+        PREFECT_SERVER_REGISTER_BLOCKS_ON_START=str(with_ui),
+        PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION=str(with_ui),
+        PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED=str(with_ui),
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{folder / 'prefect.db'}",
+    )
+    from prefect.server.api.server import create_app
+
+    from regimecast.runtime.prefect_store import migrate
+
+    with home.lock("prefect-store"):
+        migrate(folder / "prefect.db")
+    return create_app(ephemeral=not with_ui)
+
+
+def mlflow_app(home: Home) -> Any:
+    """`mlflow server` would start this app under a supervisor that doubles its memory."""
+    from mlflow.server.constants import ARTIFACT_ROOT_ENV_VAR, BACKEND_STORE_URI_ENV_VAR
+
+    from regimecast.runtime.mlflow_store import tracking_uri
+
+    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    os.environ[BACKEND_STORE_URI_ENV_VAR] = tracking_uri(home)
+    os.environ[ARTIFACT_ROOT_ENV_VAR] = str(home.folder("artifacts"))
+    from mlflow.server.fastapi_app import app
+
+    return app
+
+
+def host(kind: str, port: int, home: Home) -> None:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        sys.exit(f"port {port} cannot be opened: {os.strerror(error.errno or 0)}")
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    print(address, flush=True)
+    # Later output goes to the log, where it cannot fill a pipe that nobody reads.
+    parent, sys.stdout = sys.stdout, sys.stderr
+
+    # Start-up makes millions of lasting objects, and collecting among them takes a third of its time.
+    gc.disable()
+    app = mlflow_app(home) if kind == "mlflow" else prefect_app(home, address, with_ui=kind == "prefect-ui")
+    import uvicorn
+
+    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2))
+
+    async def serve() -> None:
+        serving = asyncio.create_task(server.serve([listener]))
+        while not (server.started or serving.done()):
+            await asyncio.sleep(0.01)
+        gc.freeze()
+        gc.enable()
+        if server.started:
+            print("ready", file=parent, flush=True)
+        await serving
+
+    asyncio.run(serve())
+
+
+if __name__ == "__main__":
+    exit_with(int(sys.argv[4]))
+    host(sys.argv[1], int(sys.argv[2]), Home(Path(sys.argv[3])))

@@ -1,0 +1,32 @@
+"""Addresses of runs in the two UIs. Those of the embedded servers answer while `regimecast serve` runs."""
+
+from urllib.parse import urlsplit
+
+from prefect.settings import get_current_settings
+
+from regimecast.runtime.home import Home
+from regimecast.runtime.mlflow_store import is_remote, outside_uri
+from regimecast.runtime.session import outside_api
+
+
+def prefect_ui(home: Home) -> str:
+    if not (api := outside_api()):
+        return home.address("prefect")
+    return _without_login(get_current_settings().ui_url or api.rstrip("/").removesuffix("/api"))
+
+
+def mlflow_ui(home: Home) -> str:
+    return _without_login(outside_uri()) if is_remote() else home.address("mlflow")
+
+
+def prefect_url(home: Home, flow_run_id: str) -> str:
+    return f"{prefect_ui(home)}/runs/flow-run/{flow_run_id}"
+
+
+def mlflow_url(home: Home, experiment_id: str, run_id: str) -> str:
+    return f"{mlflow_ui(home)}/#/experiments/{experiment_id}/runs/{run_id}"
+
+
+def _without_login(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")

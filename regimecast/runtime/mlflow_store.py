@@ -1,0 +1,116 @@
+"""Opening MLflow's store: the one in the state folder, or the one that MLFLOW_TRACKING_URI names."""
+
+import logging
+import os
+import sqlite3
+from contextlib import closing, suppress
+from pathlib import Path
+
+import requests
+import sqlalchemy
+from mlflow import MlflowClient
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+from regimecast.errors import RegimecastError
+from regimecast.runtime.environment import without_secrets
+from regimecast.runtime.files import read_state, write_state
+from regimecast.runtime.home import Home
+
+_PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
+
+def outside_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI", "")
+
+
+def tracking_uri(home: Home) -> str:
+    return outside_uri() or _sqlite_uri(home.path / "mlflow.db")
+
+
+def is_remote() -> bool:
+    """Whether a server keeps the artifacts and shows the UI. With a bare database, we do both."""
+    return outside_uri().startswith(("http", "databricks"))
+
+
+def open_store(home: Home) -> MlflowClient:
+    """Return a client for a store that answers. The embedded one is made or mended first."""
+    logging.getLogger("mlflow").setLevel(logging.ERROR)
+    # MLflow's own default retries a dead server for four minutes.
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    uri = tracking_uri(home)
+    try:
+        with home.lock("mlflow-store"):
+            if outside_uri():
+                _probe(uri)
+            else:
+                _create(home)
+                _follow_move(home)
+            return MlflowClient(uri, uri)
+    except RegimecastError:
+        raise
+    except Exception as error:
+        home.check_space()
+        if outside_uri():
+            remedy = "Start it, or unset MLFLOW_TRACKING_URI to use the state folder's own store."
+        else:
+            remedy = "If mlflow.db is damaged, restore it from a backup or move it away."
+        reason = "no answer" if isinstance(error, requests.ConnectionError) else str(error).splitlines()[0]
+        raise RegimecastError(without_secrets(f"Cannot use MLflow at {uri}: {reason}. {remedy}")) from None
+
+
+def experiment_for(mlflow: MlflowClient, home: Home, name: str) -> str:
+    """The id of the experiment of that name, made or restored if need be."""
+    with home.lock("mlflow-store"):
+        if experiment := mlflow.get_experiment_by_name(name):
+            if experiment.lifecycle_stage != "active":
+                mlflow.restore_experiment(experiment.experiment_id)
+            return experiment.experiment_id
+        location = None if is_remote() else (home.folder("artifacts") / name).as_uri()
+        # Without this tag the UI opens on its pages for language models.
+        return mlflow.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
+
+
+def _probe(uri: str) -> None:
+    if uri.startswith("http"):
+        # MLflow has TLS settings of its own, and a refused certificate shows that something answers.
+        with suppress(requests.exceptions.SSLError):
+            requests.head(uri, timeout=10)
+    elif uri.startswith(("postgresql", "mysql", "mssql", "sqlite")):
+        sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool).connect().close()
+
+
+def _sqlite_uri(database: Path) -> str:
+    return f"sqlite:///{database.as_posix()}"
+
+
+def _create(home: Home) -> None:
+    """Build the database under another name: a migration that is killed cannot resume."""
+    database, partial = home.path / "mlflow.db", home.path / "mlflow.partial.db"
+    if database.exists():
+        return
+    for leftover in home.path.glob(f"{partial.name}*"):
+        leftover.unlink()
+    SqlAlchemyStore(_sqlite_uri(partial), home.folder("artifacts").as_uri()).engine.dispose()
+    partial.rename(database)
+
+
+def _follow_move(home: Home) -> None:
+    """MLflow stores absolute paths. Rewrite them if the state folder was moved or copied."""
+    stamp, here = home.path / "home.json", home.folder("artifacts").as_uri()
+    if (before := read_state(stamp).get("artifacts", here)) != here:
+        with closing(sqlite3.connect(home.path / "mlflow.db")) as database, database:
+            for table, column in _PATH_COLUMNS:
+                database.execute(
+                    f"UPDATE {table} SET {column} = :here || substr({column}, length(:before) + 1) "
+                    f"WHERE instr({column}, :before || '/') = 1",
+                    {"here": here, "before": before},
+                )
+    if before != here or not stamp.exists():
+        write_state(stamp, {"artifacts": here})

@@ -1,0 +1,107 @@
+"""Closing the runs of processes that died.
+
+A live run holds a lock and has a folder under `running`. A folder whose lock is free is an orphan's.
+"""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from uuid import UUID
+
+from filelock import Timeout
+from mlflow import MlflowClient
+from prefect import get_client
+from prefect.client.orchestration import SyncPrefectClient
+from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
+from prefect.client.schemas.objects import FlowRun
+from prefect.states import Crashed
+
+from regimecast.runtime.files import read_state, write_state
+from regimecast.runtime.home import Home
+from regimecast.runtime.links import prefect_url
+from regimecast.runtime.mlflow_store import outside_uri
+from regimecast.runtime.session import outside_api
+from regimecast.runtime.target import short_digest
+from regimecast.runtime.webhook import notify
+
+FLOW_RUN_TAG = "prefect.flow_run_id"
+FLOWS = ("refresh", "backtest", "tune", "scenario", "reproduce")
+REASON = "Its process was killed, or the machine stopped."
+_START_UP = timedelta(minutes=2)
+"""Ample time for a run to get from Pending to its lock."""
+
+
+@contextmanager
+def running(home: Home, flow_run_id: str, flow: str, target: str, experiment_id: str) -> Iterator[Path]:
+    """Mark a run as alive, and give it a folder for unfinished files. Call `forget` once it is closed."""
+    with home.lock(flow_run_id):
+        folder = home.folder("running", flow_run_id)
+        marker = {"flow": flow, "target": target, "experiment_id": experiment_id, "servers": _servers()}
+        write_state(folder / "run.json", marker)
+        try:
+            yield home.folder("running", flow_run_id, "files")
+        finally:
+            shutil.rmtree(folder / "files", ignore_errors=True)
+    _lock_file(home, flow_run_id).unlink(missing_ok=True)
+
+
+def forget(home: Home, flow_run_id: str) -> None:
+    shutil.rmtree(home.path / "running" / flow_run_id, ignore_errors=True)
+
+
+def end_mlflow_runs(mlflow: MlflowClient, experiment_id: str, flow_run_id: str, status: str) -> None:
+    """End whatever a flow run left open, child runs included."""
+    query = f"tags.`{FLOW_RUN_TAG}` = '{flow_run_id}' and attributes.status = 'RUNNING'"
+    for run in mlflow.search_runs([experiment_id], query):
+        mlflow.set_terminated(run.info.run_id, status)
+
+
+def close_orphans(home: Home, mlflow: MlflowClient) -> None:
+    """Mark dead runs Crashed in Prefect and KILLED in MLflow, and delete their unfinished files."""
+    with get_client(sync_client=True) as prefect:
+        for folder in home.folder("running").iterdir():
+            if folder.is_dir():
+                with suppress(Timeout), home.lock(folder.name).acquire(blocking=False):
+                    _close_marked(home, folder, prefect, mlflow)
+        # On the user's own server, a run that we have no marker for may be another machine's.
+        if not outside_api():
+            for run in prefect.read_flow_runs(
+                flow_filter=FlowFilter(name={"any_": list(FLOWS)}),
+                flow_run_filter=FlowRunFilter(state={"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}),
+            ):
+                stale = run.state and datetime.now(UTC) - run.state.timestamp > _START_UP
+                if stale and not home.is_locked(str(run.id)):
+                    _crash(prefect, run)
+
+
+def _close_marked(home: Home, folder: Path, prefect: SyncPrefectClient, mlflow: MlflowClient) -> None:
+    if marker := read_state(folder / "run.json"):
+        if marker["servers"] != _servers():
+            return
+        end_mlflow_runs(mlflow, marker["experiment_id"], folder.name, "KILLED")
+        for run in prefect.read_flow_runs(flow_run_filter=FlowRunFilter(id={"any_": [UUID(folder.name)]})):
+            _crash(prefect, run)
+            # A run that failed has already sent its own message.
+            if not (run.state and (run.state.is_failed() or run.state.is_completed())):
+                notify(marker["flow"], marker["target"], REASON, prefect_url(home, folder.name))
+    forget(home, folder.name)
+    _lock_file(home, folder.name).unlink(missing_ok=True)
+
+
+def _crash(prefect: SyncPrefectClient, run: FlowRun) -> None:
+    for task_run in prefect.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [run.id]})):
+        if not (task_run.state and task_run.state.is_final()):
+            prefect.set_task_run_state(task_run.id, Crashed(message=REASON), force=True)
+    if not (run.state and run.state.is_final()):
+        prefect.set_flow_run_state(run.id, Crashed(message=REASON), force=True)
+
+
+def _servers() -> str:
+    """Tells apart the servers that a run may have used, without storing a password."""
+    return short_digest(f"{outside_api()} {outside_uri()}")
+
+
+def _lock_file(home: Home, flow_run_id: str) -> Path:
+    return Path(home.lock(flow_run_id).lock_file)

@@ -1,0 +1,67 @@
+"""The fitted model in MLflow's python_function flavour. MLflow imports this module to load one."""
+
+import tempfile
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mlflow.pyfunc
+import pandas as pd
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+
+from regimecast.errors import RegimecastError
+from regimecast.forecast import QUANTILE_COLUMNS
+from regimecast.markov.state_map import StateMap
+from regimecast.models.registry import PUBLISHED
+from regimecast.outlook import forecast_table
+from regimecast.publish.fitted import FittedModel, save_fitted
+from regimecast.runtime.version import NUMERIC_LIBRARIES
+from regimecast.settings import Settings
+
+_OUTPUTS = {
+    **{"cell": "long", "regime": "long", "regime_name": "string"},
+    **{"model": "string", "origin": "datetime", "horizon": "long", "date": "datetime"},
+    **{"series": "string", "scale": "string", "mean": "double", **dict.fromkeys(QUANTILE_COLUMNS, "double")},
+}
+
+
+def save_pyfunc(
+    path: Path, settings: Settings, snapshot: Path, state_map: StateMap, as_of: str | None
+) -> None:
+    """Every column is optional, because scoring and forecasting need and give different ones."""
+    signature = ModelSignature(
+        Schema([ColSpec("double", name, required=False) for name in state_map.features]),
+        Schema([ColSpec(kind, name, required=False) for name, kind in _OUTPUTS.items()]),
+        ParamSchema([ParamSpec("task", "string", "score"), ParamSpec("horizon", "long", settings.horizon)]),
+    )
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder, warnings.catch_warnings():
+        # Given an example, MLflow would load the model and run it.
+        warnings.filterwarnings("ignore", ".*An input example was not provided")
+        fitted = Path(folder) / "fitted"
+        save_fitted(fitted, settings, snapshot, state_map, as_of)
+        mlflow.pyfunc.save_model(
+            str(path),
+            loader_module=__name__,
+            data_path=str(fitted),
+            signature=signature,
+            # Inferring them would start another Python.
+            pip_requirements=[f"{name}=={version(name)}" for name in ("regimecast", *NUMERIC_LIBRARIES)],
+        )
+
+
+class _Pyfunc:
+    def __init__(self, fitted: FittedModel) -> None:
+        self.fitted = fitted
+
+    def predict(self, model_input: pd.DataFrame, params: dict[str, Any]) -> pd.DataFrame:
+        if params["task"] == "score":
+            return self.fitted.score(model_input)
+        if params["task"] == "forecast":
+            return forecast_table(PUBLISHED, self.fitted.forecast(int(params["horizon"])))
+        raise RegimecastError(f"There is no task {params['task']}. Choose score or forecast.")
+
+
+def _load_pyfunc(path: str) -> _Pyfunc:
+    return _Pyfunc(FittedModel.load(Path(path)))

@@ -1,0 +1,116 @@
+"""The frame around every flow run: its settings, its folders, and its closing whatever happens."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from mlflow import MlflowClient
+from prefect.runtime import flow_run
+
+from regimecast.errors import reason_for
+from regimecast.runtime import orphans
+from regimecast.runtime.environment import without_secrets
+from regimecast.runtime.faults import explaining_faults
+from regimecast.runtime.files import prepare_out
+from regimecast.runtime.home import Home
+from regimecast.runtime.lifetime import PARENT_VARIABLE, exit_with
+from regimecast.runtime.links import prefect_url
+from regimecast.runtime.mlflow_store import experiment_for, open_store
+from regimecast.runtime.progress import progress
+from regimecast.runtime.records import wait_for_records
+from regimecast.runtime.target import Target
+from regimecast.runtime.webhook import notifying
+from regimecast.settings import Settings
+from regimecast.settings.load import load_settings
+
+
+class Run:
+    """One run of a flow on a target. A plain class, so that Prefect does not search it for futures."""
+
+    folder: Path
+    """Where its files are written until they are published."""
+    id: str
+    """In MLflow, once tracking has started."""
+
+    def __init__(
+        self,
+        argument: str,
+        target: Target,
+        settings: Settings,
+        mlflow: MlflowClient,
+        as_of: str | None = None,
+        out: Path | None = None,
+    ) -> None:
+        self.flow: str = flow_run.flow_name
+        self.flow_run_id: str = flow_run.id
+        self.home, self.target, self.settings, self.mlflow = target.home, target, settings, mlflow
+        self.argument, self.as_of, self.out = argument, as_of, out
+        self.experiment_id = experiment_for(mlflow, self.home, target.key)
+        self.notes = list(target.notes)
+        """What the summary should say about the run itself."""
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Wait for the target's other refreshes, and hold off later ones."""
+        name = f"refresh-{self.target.key}"
+        if self.home.is_locked(name):
+            progress.info("Waiting for another refresh of %s", self.target.key)
+        with self.home.lock(name):
+            yield
+
+
+@contextmanager
+def open_run(argument: str, overrides: Sequence[str], as_of: str | None, out: str | None) -> Iterator[Run]:
+    """Run the body of a flow on the target that `argument` names."""
+    with watched(argument) as (home, mlflow):
+        settings = load_settings(argument, overrides)
+        target = Target.claim(home, argument, settings.name, overrides)
+        run = Run(argument, target, settings, mlflow, as_of, prepare_out(out) if out else None)
+        with closing(run):
+            yield run
+
+
+@contextmanager
+def watched(label: str) -> Iterator[tuple[Home, MlflowClient]]:
+    """Open the stores and close earlier orphans; explain and report a failure."""
+    home, served = Home.find(), os.environ.get(PARENT_VARIABLE)
+    if served:
+        exit_with(int(served))
+    verdict = "stopped"
+    try:
+        with notifying(flow_run.flow_name, label, prefect_url(home, flow_run.id)), explaining_faults(home):
+            home.check_space()
+            mlflow = open_store(home)
+            orphans.close_orphans(home, mlflow)
+            yield home, mlflow
+        verdict = "finished"
+    except Exception as error:
+        verdict = f"failed. {without_secrets(reason_for(error))}"
+        raise
+    finally:
+        if served:
+            print(f"{flow_run.flow_name} of {label} {verdict}", file=sys.stderr)
+
+
+@contextmanager
+def closing(run: Run) -> Iterator[None]:
+    """However the body ends, leave no run open. What cannot be closed now is left marked for the next run."""
+    with ExitStack() as stack:
+        run.folder = stack.enter_context(
+            orphans.running(run.home, run.flow_run_id, run.flow, run.target.key, run.experiment_id)
+        )
+        try:
+            # Before the unfinished files go, while a full disk still looks full.
+            with explaining_faults(run.home):
+                yield
+        except BaseException as error:
+            with suppress(Exception):
+                status = "FAILED" if isinstance(error, Exception) else "KILLED"
+                orphans.end_mlflow_runs(run.mlflow, run.experiment_id, run.flow_run_id, status)
+                if wait_for_records():
+                    orphans.forget(run.home, run.flow_run_id)
+            raise
+        wait_for_records()
+        orphans.forget(run.home, run.flow_run_id)

@@ -1,0 +1,75 @@
+"""A run's record in MLflow, and its links with the Prefect run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from mlflow.entities import Metric
+from prefect.artifacts import create_link_artifact, create_markdown_artifact
+from regimecast.tasks.data import Data, input_files, keep_inputs
+from regimecast.tasks.mlflow_names import as_params, dotted
+from regimecast.tasks.run import Run
+from regimecast.tasks.step import step
+
+from regimecast.runtime.files import copy_out, move_in
+from regimecast.runtime.links import mlflow_url, prefect_url
+from regimecast.runtime.orphans import FLOW_RUN_TAG
+from regimecast.runtime.outcome import Outcome, Summary
+from regimecast.runtime.version import code_version
+
+
+@step("Open the MLflow run")
+def start_tracking(run: Run, data: Data) -> None:
+    link = prefect_url(run.home, run.flow_run_id)
+    tags = {
+        **_tags(run, run.flow),
+        "prefect.url": link,
+        "mlflow.note.content": f"[Open the run in Prefect]({link})",
+    }
+    run.id = run.mlflow.create_run(run.experiment_id, tags=tags, run_name=run.flow).info.run_id
+    facts = {"data_digest": data.snapshot.digest, "code_version": code_version(), "as_of": run.as_of}
+    run.mlflow.log_batch(run.id, params=as_params({**dotted(run.settings), **facts}))
+    create_link_artifact(mlflow_url(run.home, run.experiment_id, run.id), "Open the run in MLflow")
+    keep_inputs(run, data)
+
+
+def log_child(
+    run: Run, name: str, params: Mapping[str, Any], metrics: Sequence[Metric], failure: str | None = None
+) -> None:
+    """A model's or a trial's own run, to compare with its siblings in the UI."""
+    tags = {**_tags(run, f"{run.flow} child"), "mlflow.parentRunId": run.id}
+    if failure:
+        tags["failure"] = failure[:1000]
+    child = run.mlflow.create_run(run.experiment_id, tags=tags, run_name=name).info.run_id
+    run.mlflow.log_batch(child, metrics, as_params(params))
+    run.mlflow.set_terminated(child, "FAILED" if failure else "FINISHED")
+
+
+def finish_tracking(run: Run, name: str, metrics: Sequence[Metric]) -> None:
+    """Store the run's files in MLflow and in the state folder. A FINISHED run has all of them in both."""
+    run.mlflow.log_batch(run.id, metrics)
+    run.mlflow.log_artifacts(run.id, str(run.folder))
+    move_in(run.folder, run.target.run_folder(run.id))
+    run.mlflow.update_run(run.id, name=name)
+    run.mlflow.set_terminated(run.id)
+
+
+def outcome_of(run: Run, run_id: str, summary: Summary, unchanged: bool = False) -> Outcome:
+    folder = run.target.run_folder(run_id)
+    files = tuple(sorted(path.name for path in folder.iterdir() if path.is_file()))
+    return Outcome(run_id, folder, files, mlflow_url(run.home, run.experiment_id, run_id), summary, unchanged)
+
+
+@step("Hand over the results")
+def deliver(run: Run, outcome: Outcome) -> Outcome:
+    """Put the summary on the Prefect run, and copy the files to `out`."""
+    outcome = replace(outcome, summary=[*outcome.summary, *run.notes])
+    create_markdown_artifact(outcome.markdown())
+    if not run.out:
+        return outcome
+    copy_out(outcome.folder, run.out, input_files(run), run.home.lock("out"))
+    return replace(outcome, folder=run.out)
+
+
+def _tags(run: Run, kind: str) -> dict[str, str]:
+    return {FLOW_RUN_TAG: run.flow_run_id, "flow": kind, "mlflow.source.name": f"regimecast {run.flow}"}
