@@ -65,8 +65,9 @@ class History:
     def vintage_at(self, origin: pd.Period) -> str | None:
         """The day of the newest release that `at(origin)` uses, or None where lags stand in for all."""
         period = pd.Period(origin, self._index.freq).ordinal
-        days = [day for part in self._lags if (day := self._layout.release(part, period)) is not None]
-        return str(max(days)) if days else None
+        layout, today = self._layout, period == self.latest.origin.ordinal
+        days = [layout.newest_release(part) if today else layout.release(part, period) for part in self._lags]
+        return max((str(day) for day in days if day is not None), default=None)
 
     @cached_property
     def basis(self) -> str:

@@ -19,8 +19,9 @@ class Layout:
     """Each input as an array over `index`, NaN where it has no value. Nothing is filled or fitted here."""
 
     def __init__(self, observations: Observations, settings: Settings, as_of: str | None) -> None:
-        self._series = _cut(observations, settings.source.start, as_of)
-        self._newest = {name: series.known_on() for name, series in self._series.items()}
+        self._series = _cut(observations, as_of) if as_of else observations.series
+        self._start = np.datetime64(settings.source.start or "1000-01", "D")
+        self._newest = {column: self._known_on(column) for column in self._series}
         self.recipes = make_recipes(self._newest, settings)
 
         parts = list(dict.fromkeys(part for recipe in self.recipes for part in recipe.inputs))
@@ -58,6 +59,9 @@ class Layout:
     def has_vintages(self, part: Input) -> bool:
         return self._series[part.column].published is not None
 
+    def newest_release(self, part: Input) -> np.datetime64 | None:
+        return max(self._series[part.column].releases, default=None)
+
     def release(self, part: Input, origin: int) -> np.datetime64 | None:
         """The day of the stored release that an input had at the period numbered `origin`."""
         if not self.has_vintages(part):
@@ -68,7 +72,7 @@ class Layout:
         """An input's values in that release."""
         if (day := self.release(part, self._first + origin_row)) is None:
             return None
-        return self._spread_out(*part.periods(self._series[part.column].known_on(day), self.per_year))
+        return self._spread_out(*part.periods(self._known_on(part.column, day), self.per_year))
 
     def notes(self, recipes: list[Recipe]) -> Iterator[str]:
         """Name the daily and weekly series whose newest month is unfinished."""
@@ -80,6 +84,10 @@ class Layout:
                     unfinished[day.astype("datetime64[M]")].append(part.column)
         for month, names in unfinished.items():
             yield f"{month} is covered only in part, and so not used, for {list_names(names)}."
+
+    def _known_on(self, column: str, day: np.datetime64 | None = None) -> RawSeries:
+        series = self._series[column].known_on(day)
+        return series.where(series.dates >= self._start)
 
     def _spread_out(self, periods: np.ndarray, values: np.ndarray) -> np.ndarray:
         column = np.full(len(self.index), np.nan)
@@ -95,22 +103,18 @@ def _days_after(origin: int, per_year: int) -> tuple[np.datetime64, np.datetime6
     return first, following - 1
 
 
-def _cut(observations: Observations, start: str | None, as_of: str | None) -> dict[str, RawSeries]:
-    """Keep the months from `start` to `as_of`, in the vintage of that time where one is stored."""
-    series = dict(observations.series)
-    if start:
-        series = {name: one.where(one.dates >= np.datetime64(start)) for name, one in series.items()}
-    if as_of:
-        try:
-            last = int(np.datetime64(parse_month(as_of)).astype(int))
-        except ValueError as error:
-            raise RegimecastError(f"--as-of: {error}") from None
-        for name, one in series.items():
-            one = one.where(months_of(one.dates) <= last)
-            length = 3 if infer_frequency(one.known_on().dates) == "quarterly" else 1
-            period = (last + 1) // length - 1
-            one = one.where(months_of(one.dates) // length <= period)
-            if (day := one.release_in(*_days_after(last, 12))) is not None:
-                one = one.where(one.published <= day)
-            series[name] = one
-    return series
+def _cut(observations: Observations, as_of: str) -> dict[str, RawSeries]:
+    """Keep the periods that end by `as_of`, in the vintage of that time where one is stored."""
+    try:
+        last = int(np.datetime64(parse_month(as_of)).astype(int))
+    except ValueError as error:
+        raise RegimecastError(f"--as-of: {error}") from None
+    cut = {}
+    for name, series in observations.series.items():
+        series = series.where(months_of(series.dates) <= last)
+        if infer_frequency(series.known_on().dates) == "quarterly":
+            series = series.where(months_of(series.dates) // 3 < (last + 1) // 3)
+        if (day := series.release_in(*_days_after(last, 12))) is not None:
+            series = series.where(series.published <= day)
+        cut[name] = series
+    return cut
