@@ -116,7 +116,7 @@ class ContextModel(BaseEstimator, ABC):
     def contexts(self) -> pd.DataFrame:
         """Count what followed each context in training. A context is a tuple, oldest symbol first."""
         check_is_fitted(self)
-        nodes = np.flatnonzero(self.tree_.is_context)
+        nodes = np.flatnonzero(self.tree_.is_context).tolist()
         index = pd.Index([self._label(node) for node in nodes], name="context", tupleize_cols=False)
         return pd.DataFrame(self.tree_.counts[nodes], index, self.classes_)
 

@@ -72,7 +72,7 @@ class ContextTree:
     @cached_property
     def is_context(self) -> np.ndarray:
         """Leaves, and inner nodes that stand in for a missing child."""
-        return (self.children < 0).any(axis=1)
+        return self.children.min(axis=1) < 0
 
     @cached_property
     def frequencies(self) -> np.ndarray:

@@ -83,4 +83,4 @@ def _as_table(covariates: ArrayLike | None) -> pd.DataFrame:
     table = pd.DataFrame(covariates).infer_objects()
     if table.columns.has_duplicates:
         raise RegimecastError("Two covariates have the same name. Rename one.")
-    return table
+    return table.rename(columns=lambda name: f"x{name}" if isinstance(name, int) else name)
