@@ -102,7 +102,7 @@ def run_scenario(state_map: StateMap, settings: Settings) -> Scenario:
             raise RegimecastError(f"Two assumptions disagree about {assumption.series}. Remove one.")
         assumed[steps, column] = value
         words.append(_describe(baseline, assumption, baseline.periods[steps[-1]]))
-        n_periods = steps[-1] + 1 - _first_step(baseline, column)
+        n_periods = int(steps[-1]) + 1 - _first_step(baseline, column)
         move = value - _latest(baseline, column)
         warnings += _beyond_history(baseline, assumption.series, move, n_periods) or _beyond_paths(
             baseline, steps[-1], column, value

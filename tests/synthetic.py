@@ -1,9 +1,16 @@
 """Seeded panels for tests that need no real data."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 from regimecast.panel import Panel
+from regimecast.prepare.history import History
+from regimecast.settings import Settings
+from regimecast.settings.load import with_values
+from regimecast.sources.fetch import fetch
 
 
 def synthetic_levels(n_periods=240, n_series=4, seed=0, freq="M"):
@@ -27,3 +34,12 @@ def ragged_panel(transforms="yoy_log", targets=None, **shape):
     levels = synthetic_levels(**shape)
     levels.iloc[-2:, 0] = levels.iloc[-1:, 1] = levels.iloc[: len(levels) // 3, 2] = np.nan
     return Panel.from_levels(levels, transforms, targets)
+
+
+def history_of(levels, settings=None):
+    """The history that a file holding these levels gives."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "panel.csv"
+        levels.set_axis(levels.index.to_timestamp()).to_csv(path, index_label="date")
+        settings = with_values(settings or Settings(), {"source": {"kind": "file", "path": str(path)}})
+        return History(fetch(settings), settings)

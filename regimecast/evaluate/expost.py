@@ -12,7 +12,7 @@ from regimecast.evaluate.regimes import actual_cells
 from regimecast.evaluate.scores import actuals_for, in_transforms_of, score_rows
 from regimecast.evaluate.summary import losses, summarise_with_skill
 from regimecast.markov.simulation import central_states
-from regimecast.markov.state_map import StateMap, map_states
+from regimecast.markov.state_map import map_states
 from regimecast.models.msm import MSM
 from regimecast.models.registry import BENCHMARKS, CHAIN
 from regimecast.models.run import attempt_each, draw

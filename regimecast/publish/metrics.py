@@ -55,7 +55,7 @@ def refresh_metrics(analysis: Analysis) -> dict[str, Any]:
         "map": {
             "n_cells": len(state_map.cells),
             "n_regimes": state_map.n_regimes,
-            "compression": float((state_map.cells["quant_error"] < analysis.settings.hvt.quant_error).mean()),
+            "compression": state_map.compression,
             "cell": int(today["cell"]),
             "regime": int(today["regime"]),
             "regime_name": state_map.regime_names[int(today["regime"])],

@@ -110,7 +110,12 @@ def _write_workbook(analysis: Analysis, regimes: pd.DataFrame, path: Path) -> No
     panel, table = analysis.panel, analysis.outlook.table
     published = table[table["model"] == PUBLISHED].drop(columns="model")
     series = [
-        (name, panel.title(name), panel.info.get(name, SeriesInfo()).units, panel.transforms[name].description)
+        (
+            name,
+            panel.title(name),
+            panel.info.get(name, SeriesInfo()).units,
+            panel.transforms[name].description,
+        )
         for name in panel.targets
     ]
     facts = {"Forecast": analysis.settings.name, "Data to": str(panel.origin), **analysis.provenance}

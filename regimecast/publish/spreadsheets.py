@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-
 from typing import Any
 
 import pandas as pd

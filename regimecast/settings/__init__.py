@@ -6,14 +6,14 @@ from pydantic import Field, model_validator
 
 from regimecast.errors import suggest
 from regimecast.models.registry import BENCHMARKS, FORECASTERS, PUBLISHED, REGIME_MODELS
-from regimecast.settings.data import PrepareSettings, SeriesSettings, SourceSettings
+from regimecast.settings.data import NamedSeries, PrepareSettings, SourceSettings
 from regimecast.settings.ensemble import EnsembleSettings, RegimeSettings
 from regimecast.settings.evaluation import BacktestSettings, ExPostSettings, RecessionSettings, TuneSettings
 from regimecast.settings.families import ARMASettings, DLMSettings, FactorSettings, PenalizedSettings
 from regimecast.settings.map import HVTSettings, MSMSettings
 from regimecast.settings.operation import ScheduleSettings
 from regimecast.settings.scenario import ScenarioSettings
-from regimecast.settings.section import Section
+from regimecast.settings.section import Names, Section
 from regimecast.settings.sequences import HmixSettings, VLMCSettings
 
 
@@ -23,9 +23,9 @@ class Settings(Section):
     name: str = Field(default="demo", min_length=1, max_length=100)
     """Names the MLflow experiment, the registered model and the live record. Default: the target's name."""
     source: SourceSettings = Field(default_factory=SourceSettings)
-    series: dict[str, SeriesSettings] | None = None
+    series: NamedSeries | None = None
     """The series to use. Default: every numeric column."""
-    targets: tuple[str, ...] | None = Field(default=None, min_length=1)
+    targets: Names | None = Field(default=None, min_length=1)
     """The series to forecast; the others are predictors only. Default: all."""
     prepare: PrepareSettings = Field(default_factory=PrepareSettings)
 
@@ -37,9 +37,9 @@ class Settings(Section):
     """Equal seeds and data give equal numbers."""
     mae_metric: Literal["median", "mean", "mode"] = "median"
     """The point forecast that MAE scores."""
-    models: tuple[str, ...] = ("regime", "msm")
+    models: Names = ("regime", "msm")
     """Forecasters to run beside the ensemble and the benchmarks, which always run."""
-    regime_models: tuple[str, ...] = ()
+    regime_models: Names = ()
     """Models of the regime sequence to score beside the first-order chain."""
 
     hvt: HVTSettings = Field(default_factory=HVTSettings)

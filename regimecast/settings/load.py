@@ -54,7 +54,7 @@ def _read_target(target: str) -> dict[str, Any]:
         return {"name": path.resolve().stem, "source": {"kind": "file", "path": str(path)}}
 
     values = _parse_yaml(str(from_path(path).best() or ""), path.name)
-    if not isinstance(values, dict) or "source" not in values:
+    if not isinstance(values, dict) or not values.get("source"):
         raise RegimecastError(f"{path.name} names no source. Add a line like `source: {{path: panel.csv}}`.")
     _anchor_paths(values, path.parent)
     return {"name": path.stem, **values}
@@ -88,7 +88,8 @@ def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
     source = values.get("source")
     if isinstance(source, dict) and (path := source.get("path")):
         source["path"] = [anchor(item) for item in path] if isinstance(path, list) else anchor(path)
-        source.setdefault("kind", "file")
+        if source.get("kind", "sample") == "sample":
+            source["kind"] = "file"
 
 
 def _validate(values: dict[str, Any]) -> Settings:

@@ -19,14 +19,25 @@ def parse_month(value: Any) -> str:
     return f"{month[1]}-{int(month[2]):02d}"
 
 
+def _split_names(value: Any) -> Any:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+
+
 Month = Annotated[str, BeforeValidator(parse_month)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
+"""A list, which may also be typed as one name or as names with commas between."""
 
 
 class Section(BaseModel):
     """A frozen group of settings. A field's docstring is its description in the Prefect form."""
 
     model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False, defer_build=True
+        frozen=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
     )
 
     @model_validator(mode="before")

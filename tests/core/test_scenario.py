@@ -1,0 +1,80 @@
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from synthetic import ragged_panel
+
+from regimecast.errors import RegimecastError
+from regimecast.markov.state_map import map_states
+from regimecast.models.run import forecast_with
+from regimecast.scenario import run_scenario
+from regimecast.settings import Settings
+
+PANEL = ragged_panel()
+LATEST = PANEL.levels.ffill().iloc[-1]
+
+
+def scenario_of(panel=PANEL, **scenario):
+    settings = Settings(n_paths=500, scenario=scenario)
+    return run_scenario(map_states(panel, settings), settings)
+
+
+def test_an_assumed_path_is_met_and_related_series_follow():
+    scenario = scenario_of(assume=[{"series": "s3", "change_pct": 4, "by": "2020-06"}])
+    june = scenario.baseline.periods.get_loc("2020-06")
+    assert_allclose(scenario.conditional.values("level")[:, june, 3], 1.04 * LATEST["s3"])
+    assert (scenario.conditional.working - scenario.baseline.working)[:, june].mean(axis=0).min() > 0
+    assert scenario.conditional.working[:, june + 1, 3].std() > 0
+    assert_array_equal(
+        scenario.baseline.working, forecast_with("ensemble", PANEL, Settings(n_paths=500)).working
+    )
+    assert scenario.assumptions == ("s3 moves by +4% from its latest level by 2020-06.",)
+    assert not scenario.warnings
+    assert_allclose(scenario.regime_probabilities["scenario"].sum(axis=1), 1)
+
+
+def test_a_held_series_stays_put_from_its_last_release_and_released_values_stay():
+    scenario = scenario_of(assume=[{"series": "s0", "hold": True}])
+    assert_allclose(scenario.conditional.values("level")[..., 0], LATEST["s0"])
+    assert_allclose(scenario.conditional.working[:, :2, 3], scenario.baseline.working[:, :2, 3])
+
+
+def test_a_shock_carries_forward_and_leaves_earlier_months_alone():
+    scenario = scenario_of(shocks=[{"series": "s3", "change_pct": -2, "month": "2020-03"}])
+    ratio = scenario.conditional.values("level") / scenario.baseline.values("level")
+    march = scenario.baseline.periods.get_loc("2020-03")
+    assert_allclose(ratio[:, :march], 1)
+    assert_allclose(ratio[:, march:, 3], 0.98)
+    assert ratio[:, march:, :3].mean() < 1
+
+
+def test_a_booming_starting_regime_lifts_the_forecast():
+    state_map = map_states(PANEL, Settings())
+    growth = state_map.features.mean(axis=1).groupby(state_map.states["regime"]).mean()
+    boom, bust = (scenario_of(start_regime=int(regime)) for regime in (growth.idxmax(), growth.idxmin()))
+    lift = (boom.conditional.working - bust.conditional.working).mean(axis=(0, 2))
+    assert lift[-1] > lift[PANEL.n_nowcast + 2] > 0
+
+
+def test_a_predictor_can_be_assumed():
+    scenario = scenario_of(ragged_panel(targets=("s0",)), assume=[{"series": "s3", "level": 150}])
+    assert_allclose(scenario.conditional.values("level")[:, -1, 1], 150)
+
+
+def test_a_far_fetched_assumption_is_called_so():
+    (warning,) = scenario_of(assume=[{"series": "s3", "change_pct": 90, "by": "2020-02"}]).warnings
+    assert "s3 has never moved like this in 2 months" in warning
+
+
+@pytest.mark.parametrize(
+    ("scenario", "message"),
+    [
+        ({}, "is empty"),
+        ({"assume": [{"series": "S3", "hold": True}]}, "Did you mean s3"),
+        ({"assume": [{"series": "s3", "level": -1}]}, "positive level"),
+        ({"assume": [{"series": "s3", "level": 1, "by": "2019-12"}]}, "from 2020-01 to 2020-12"),
+        ({"assume": [{"series": "s3", "hold": True}, {"series": "s3", "change": 1}]}, "disagree"),
+        ({"start_regime": 19}, "no regime 19"),
+    ],
+)
+def test_impossible_scenarios_are_refused(scenario, message):
+    with pytest.raises(RegimecastError, match=message):
+        scenario_of(**scenario)

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from synthetic import history_of, synthetic_levels
+
+from regimecast.errors import RegimecastError
+from regimecast.markov.state_map import map_states
+from regimecast.outlook import forecast_outlook
+from regimecast.publish.changes import explain_changes
+from regimecast.publish.record import LiveRecord
+from regimecast.settings import Settings
+from regimecast.settings.load import with_values
+
+SETTINGS = Settings(n_paths=200, models=[])
+LEVELS = synthetic_levels(150, 3)
+
+
+def publish(record, levels, run_id, settings=SETTINGS):
+    history = history_of(levels, settings)
+    outlook = forecast_outlook(map_states(history.latest, settings), settings)
+    record.add(outlook, settings, "digest", run_id)
+    return history, outlook
+
+
+def test_the_first_forecast_from_each_origin_is_scored_as_outcomes_arrive(tmp_path):
+    record = LiveRecord(tmp_path)
+    assert record.score(history_of(LEVELS).latest) is None
+    history, outlook = publish(record, LEVELS[:-2], "first")
+    assert record.score(history.latest).scores().empty
+    publish(record, LEVELS[:-2], "second thoughts", with_values(SETTINGS, {"seed": 1}))
+    publish(record, LEVELS[:-1], "next month")
+
+    track = record.score(history_of(LEVELS).latest)
+    assert [one.run_id for one in record.publications()] == ["first", "second thoughts", "next month"]
+    assert set(track.table["run_id"]) == {"first", "next month"}
+    assert track.scores().loc["ensemble", "n"] == 3 * 3
+    row = track.table.query(
+        "run_id == 'first' and model == 'ensemble' and series == 's2' and horizon == 2"
+    ).iloc[0]
+    actual, sample = np.log(LEVELS["s2"].iloc[-1] / LEVELS["s2"].iloc[-13]), outlook.published.paths[:, 1, 2]
+    assert row["actual"] == pytest.approx(actual)
+    assert row["crps"] == pytest.approx(
+        abs(sample - actual).mean() - abs(sample - sample[:, None]).mean() / 2, rel=0.03
+    )
+
+
+def test_a_forecast_is_scored_in_the_transform_it_was_published_in(tmp_path):
+    record = LiveRecord(tmp_path)
+    publish(record, LEVELS[:-1], "first")
+    later = history_of(LEVELS, Settings(series={"s0": {"transform": "diff"}, "s1": {}})).latest
+    actual = (
+        record.score(later).table.query("model == 'drift' and horizon == 1").set_index("series")["actual"]
+    )
+    assert actual["s0"] == pytest.approx(np.log(LEVELS["s0"].iloc[-1] / LEVELS["s0"].iloc[-13]))
+    assert np.isnan(actual["s2"])
+
+
+def test_a_damaged_publication_is_named(tmp_path):
+    record = LiveRecord(tmp_path)
+    publish(record, LEVELS, "first")
+    (path,) = tmp_path.iterdir()
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(RegimecastError, match=f"{path.name} is damaged"):
+        record.last()
+
+
+def moves_between(tmp_path, levels, settings=SETTINGS):
+    record = LiveRecord(tmp_path)
+    old, _ = publish(record, LEVELS[:-1], "old")
+    previous = record.last()
+    history, outlook = publish(record, levels, "new", settings)
+    moves = explain_changes(previous, old.observations, history, outlook.published).moves
+    parts = moves[["revisions", "new_observations", "refitting"]]
+    assert parts.sum(axis=1).tolist() == pytest.approx((moves["current"] - moves["previous"]).tolist())
+    return parts[moves["series"] == "s0"].abs().mean()
+
+
+def test_a_new_month_is_news(tmp_path):
+    levels = LEVELS.copy()
+    levels.iloc[-1, 0] *= 1.02
+    size = moves_between(tmp_path, levels)
+    assert size["revisions"] == 0
+    assert size["new_observations"] > 3 * size["refitting"] > 0
+
+
+def test_a_changed_past_is_a_revision(tmp_path):
+    levels = LEVELS[:-1].copy()
+    levels.iloc[-1, 0] *= 1.02
+    size = moves_between(tmp_path, levels)
+    assert size["new_observations"] == 0
+    assert size["revisions"] > 3 * size["refitting"]
+
+
+def test_changed_settings_are_refitting(tmp_path):
+    size = moves_between(tmp_path, LEVELS[:-1], with_values(SETTINGS, {"ensemble.members": ["drift"]}))
+    assert size["revisions"] == size["new_observations"] == 0 < size["refitting"]
