@@ -9,6 +9,7 @@ _EXPORTS = {
     "COVLMC": "regimecast.markov.covlmc",
     "Forecast": "regimecast.forecast",
     "HVT": "regimecast.hvt.estimator",
+    "HiddenMixture": "regimecast.stats.hidden_mixture",
     "Panel": "regimecast.panel",
     "RegimecastError": "regimecast.errors",
     "Settings": "regimecast.settings",

@@ -220,7 +220,8 @@ def _beyond_history(baseline: Forecast, name: str, move: float, n_periods: int) 
         return []
     span = f"{n_periods} {'month' if panel.per_year == 12 else 'quarter'}{'s' * (n_periods > 1)}"
     return [
-        f"{panel.title(name)} has never moved like this in {span}: the assumption is far outside what the model has seen."
+        f"{panel.title(name)} has never moved like this in {span}: "
+        "the assumption is far outside what the model has seen."
     ]
 
 
@@ -230,5 +231,6 @@ def _beyond_paths(baseline: Forecast, step: int, column: int, value: float) -> l
         return []
     title = baseline.panel.title(baseline.series[column])
     return [
-        f"{title} is assumed far outside the range of {1 - 2 * RARE:.0%} of the baseline's paths, so the result is an extrapolation."
+        f"{title} is assumed far outside the range of {1 - 2 * RARE:.0%} of the baseline's paths, "
+        "so the result is an extrapolation."
     ]

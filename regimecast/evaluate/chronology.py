@@ -69,7 +69,7 @@ class Chronology:
     checked: pd.Period
 
     def known_at(self, today: pd.Period, months: np.ndarray) -> np.ndarray:
-        """For month ordinals: 1 in a recession, 0 outside, NaN where announcements up to `today` leave it open."""
+        """For month ordinals: 1 in a recession, 0 outside, NaN if not yet dated `today`."""
         today = min(today, self.checked)
         status = np.where(months <= (today - PEAK_DELAY).ordinal, 0.0, np.nan)
         for recession in self.recessions:

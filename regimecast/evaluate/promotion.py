@@ -43,5 +43,6 @@ def compare_with_champion(
     ratio = 1 - skill(rows, "champion")[PUBLISHED]
     return Verdict(
         bool(ratio <= 1 + TOLERANCE),
-        f"The new settings' CRPS is {ratio:.3f} times the champion's on {rows['origin'].nunique()} common origins.",
+        f"The new settings' CRPS is {ratio:.3f} times the champion's "
+        f"on {rows['origin'].nunique()} common origins.",
     )

@@ -93,7 +93,7 @@ class Backtest:
         )
 
     def scores(self, *by: str) -> pd.DataFrame:
-        """MAE, RMSE, CRPS, coverage and `skill_<benchmark>` for each model, by "series", "horizon" or both."""
+        """MAE, RMSE, CRPS, coverage and `skill_<benchmark>` for each model, by "series" or "horizon"."""
         table = summarise_with_skill(self.losses, [name for name in BENCHMARKS if name in self.models], by)
         if "series" not in by:
             joint = self.energy[self.energy["origin"].isin(self.common_origins)]
@@ -124,7 +124,7 @@ class Backtest:
         )
         longest = self.table["horizon"].max()
         for key, group in table.groupby(level=by, observed=True) if by else [(None, table)]:
-            overlap = self._overlap(key if by == "horizon" else longest)
+            overlap = self._overlap(key if key and by == "horizon" else longest)
             loss = dict(zip(group.columns, group.to_numpy().T, strict=True))
             for benchmark in (name for name in BENCHMARKS if name in loss):
                 for model in (name for name in loss if name != benchmark):
@@ -155,7 +155,7 @@ class Backtest:
         )
 
     def regime_scores(self, *by: str) -> pd.DataFrame:
-        """Mean Brier score of each model of the regimes, by "horizon" if asked, with skill over two benchmarks."""
+        """Each regime model's Brier score and skill over two benchmarks, by "horizon" if asked."""
         rows = self.regimes[self.regimes["origin"].isin(_common_origins(self.regimes))]
         for name in ("persistence", "long_run"):
             base = rows.loc[rows["model"] == name, ["origin", "horizon", "brier"]]
@@ -172,7 +172,7 @@ class Backtest:
         return means[["brier"]].assign(**skills)
 
     def recession_scores(self) -> pd.DataFrame:
-        """Each model's Brier score, the origins scored, and how many of them saw a recession within a year."""
+        """Each model's Brier score, the origins scored, and how many saw a recession within a year."""
         rows = self.recession.dropna(subset="outcome")
         rows = rows[rows.groupby("origin")["model"].transform("size") == rows["model"].nunique()]
         groups = rows.assign(brier=(rows["probability"] - rows["outcome"]) ** 2).groupby("model", sort=False)

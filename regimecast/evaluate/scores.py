@@ -74,7 +74,7 @@ def score_rows(forecast: Forecast, actuals: np.ndarray, mae_metric: str) -> dict
 
 
 def modes(ordered: np.ndarray) -> np.ndarray:
-    """Each sorted row's most frequent value or, where values hardly repeat, the middle of its densest fifth."""
+    """Each sorted row's most frequent value or, if values hardly repeat, its densest fifth's middle."""
     n = ordered.shape[1]
     value, count = stats.mode(ordered.round(10), axis=1)
     width = n // 5

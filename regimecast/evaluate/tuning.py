@@ -95,7 +95,8 @@ class Tuning:
         values = self.winner.trial.settings.model_dump(mode="json", exclude_unset=True, exclude={"tune"})
         return (
             f"# Selected on origins {selection[0]} to {selection[-1]}, so backtests of those are in-sample.\n"
-            f"# On origins {holdout[0]} to {holdout[-1]} its CRPS was {self.winner.holdout:.3f} of a drifting random walk's.\n"
+            f"# On origins {holdout[0]} to {holdout[-1]} its CRPS was {self.winner.holdout:.3f} "
+            "of a drifting random walk's.\n"
         ) + yaml.safe_dump(values, sort_keys=False, allow_unicode=True)
 
 
@@ -105,7 +106,7 @@ def split_origins(history: History, settings: Settings) -> Split:
     selection = [origin for origin in origins if origin + settings.horizon <= holdout[0]]
     if len(selection) < 2:
         raise RegimecastError(
-            f"Origins {origins[0]} to {origins[-1]} leave under two to select on, a horizon before the held-out ones. "
+            f"Origins {origins[0]} to {origins[-1]} leave under two to select on. "
             "Set an earlier backtest.start or a smaller tune.holdout."
         )
     return Split(selection, holdout)
@@ -139,7 +140,8 @@ def run_trial(history: History, trial: Trial, split: Split) -> TrialResult:
     """A model that fails at any origin gets no score, so that all trials are judged on the same origins."""
     model = trial.settings.tune.model
     models = list(dict.fromkeys((model, CHAIN, YARDSTICK)))
-    ratios, failures = {}, []
+    ratios: dict[str, float] = {}
+    failures = []
     for part, origins in (("selection", split.selection), ("holdout", split.holdout)):
         result = backtest_origins(history, trial.settings, origins, models)
         rows = losses(result.table)

@@ -124,7 +124,8 @@ def _read(path: Path) -> Publication:
         facts = json.loads((table.schema.metadata or {})[b"regimecast"])
     except (pa.ArrowException, OSError, KeyError, ValueError):
         raise RegimecastError(
-            f"The published forecast {path} is damaged. Restore it from a backup, or move it away to go on without it."
+            f"The published forecast {path} is damaged. "
+            "Restore it from a backup, or move it away to go on without it."
         ) from None
     if facts["format_version"] > FORMAT_VERSION:
         raise RegimecastError(f"{path} was written by a later regimecast. Upgrade to read it.")

@@ -20,7 +20,7 @@ def paths_table(forecast: Forecast) -> pd.DataFrame:
 
 
 def calendar_years(forecast: Forecast) -> pd.DataFrame:
-    """Median and 80% band of three measures, for each series and each calendar year that the forecast completes.
+    """Median and 80% band of three measures, for each calendar year that the forecast completes.
 
     `average` is the year's mean level. `average_change` sets it against the year before, and `q4_over_q4`
     does so for the fourth quarter's mean; both are in per cent for a logged series and in its own units

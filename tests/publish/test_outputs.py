@@ -73,13 +73,10 @@ def test_states_and_metrics(analysis, out):
     assert_allclose(pd.read_csv(out / "regime_probabilities.csv").groupby("date")["probability"].sum(), 1)
 
 
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_series_names_stay_text_in_spreadsheets(out):
     assert set(pd.read_csv(out / "forecast.csv")["series"]) == {"'=1+1", *NAMES[1:]}
-    assert set(
-        pd.read_excel(
-            out / "forecast.xlsx", "Levels", engine="calamine", engine_kwargs={"load_merged_cells": False}
-        )["series"]
-    ) == set(NAMES)
+    assert set(pd.read_excel(out / "forecast.xlsx", "Levels", engine="calamine")["series"]) == set(NAMES)
     with zipfile.ZipFile(out / "forecast.xlsx") as workbook:
         assert not any(b"</f>" in workbook.read(name) for name in workbook.namelist())
 
