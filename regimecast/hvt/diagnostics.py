@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 from sklearn.base import clone
 
 from regimecast.errors import RegimecastError
-from regimecast.hvt.estimator import ANOMALY_SHARE, HVT
+from regimecast.hvt.anomalies import usual_limit
+from regimecast.hvt.estimator import HVT
 from regimecast.hvt.projection import stress
 
 CURVE_POINTS = 101
@@ -69,7 +70,7 @@ def diagnose(hvt: HVT, X: ArrayLike, holdout: float = 0.2, seed: int = 0) -> Dia
         _gaps(hvt.space_.apply(table), hvt.distance),
         _gaps(hvt.sites_[deepest.index - 1], hvt.distance),
         pd.DataFrame({"threshold": thresholds, **shares}),
-        float(np.quantile(held_errors, 1 - ANOMALY_SHARE)),
+        usual_limit(held_errors),
     )
 
 

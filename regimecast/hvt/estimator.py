@@ -1,7 +1,5 @@
 """The Hierarchical Voronoi Tessellation as a scikit-learn estimator."""
 
-from collections.abc import Callable
-from numbers import Integral, Real
 from pathlib import Path
 from typing import Self
 
@@ -14,21 +12,16 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from regimecast.errors import RegimecastError, suggest
-from regimecast.hvt.hierarchy import descend, fewest_cells, grow
+from regimecast.errors import RegimecastError
+from regimecast.hvt.anomalies import held_out_errors, usual_limit
+from regimecast.hvt.checks import MOST_CELLS, check_columns, check_parameters
+from regimecast.hvt.hierarchy import descend, fewest_cells, grow, top_cells
 from regimecast.hvt.projection import line_up, project
 from regimecast.hvt.quantize import Quantizer
 from regimecast.hvt.regimes import find_regimes
 from regimecast.hvt.space import METRICS, Space, one_thread, row_errors
 
-ROWS_PER_CELL, MOST_DEFAULT_CELLS, MOST_CELLS = 4, 200, 2000
-ANOMALY_SHARE = 0.01
-CHOICES = {
-    "method": ("kmeans", "kmedians", "kmedoids"),
-    "distance": ("l1", "l2"),
-    "error_metric": ("max", "mean"),
-    "projection": ("sammon", "tsne", "umap"),
-}
+ROWS_PER_CELL, MOST_DEFAULT_CELLS = 4, 200
 
 
 class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -74,9 +67,10 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         The centroids in `space_`, where distances are measured.
     labels_ : ndarray
         Each training row's deepest cell.
-    held_out_errors_ : ndarray
+    held_out_errors_ : ndarray of shape (depth, n_rows)
         About the error that each training row would have, had it not helped to place its centroid.
-    anomaly_threshold_ : float
+    anomaly_thresholds_ : ndarray of shape (depth,)
+        The error over which a row is an anomaly, at each level.
     """
 
     def __init__(
@@ -118,7 +112,7 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         """Learn the scaling, the cells and the map from a table of shape (n_rows, n_features)."""
         with one_thread():
             table, rows = self.fit_space(X)
-            sites = self.site_fitter(rows)(self.count_cells(rows))
+            sites = self.quantizer.fitter(rows, self.random_state)(self._count_cells(rows))
             if len(sites) < (self.n_cells or 0):
                 raise RegimecastError(
                     f"The table has only {len(sites)} distinct rows for {self.n_cells} cells. Lower n_cells."
@@ -155,7 +149,7 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             "regime": self.cells_["regime"].to_numpy()[labels],
             "quant_error": errors,
             "radius": self.cells_["radius"].to_numpy()[labels],
-            "anomaly": errors > self.anomaly_threshold_,
+            "anomaly": errors > self.anomaly_thresholds_[(level or self.depth) - 1],
         }
         return pd.DataFrame(columns, X.index if isinstance(X, pd.DataFrame) else None)
 
@@ -192,17 +186,14 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit_space(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """First stage of a fit: learn the scaling. Returns the table, and its rows in the fitted space."""
-        self._check_parameters()
+        check_parameters(self.get_params())
         table = self._table(X, reset=True)
         if (self.n_factors or 0) > table.shape[1]:
             raise RegimecastError(f"n_factors cannot exceed the number of columns, {table.shape[1]}.")
         self.space_ = Space.fit(table, self.normalize, self.n_factors)
         return table, self.space_.apply(table)
 
-    def site_fitter(self, rows: np.ndarray) -> Callable[[int], np.ndarray]:
-        return self.quantizer.fitter(rows, self.random_state)
-
-    def count_cells(self, rows: np.ndarray) -> int:
+    def _count_cells(self, rows: np.ndarray) -> int:
         """The number of first-level cells to fit to these rows."""
         if self.min_compression and not self.n_cells:
             counts = range(min(self.n_regimes or 2, len(rows)), min(len(rows), MOST_CELLS) + 1)
@@ -242,28 +233,20 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             centroids = self.sites_ * self.space_.scale + self.space_.mean
         self.cells_ = cells
         self.centroids_ = pd.DataFrame(centroids, cells.index, getattr(self, "feature_names_in_", None))
-        self.labels_ = np.empty(len(rows), dtype=np.intp)
-        for cell, own in enumerate(members, start=1):
-            self.labels_[own] = cell
-        self.held_out_errors_ = self._held_out_errors(rows)
-        usual = float(np.quantile(self.held_out_errors_, 1 - ANOMALY_SHARE))
-        self.anomaly_threshold_ = self.anomaly_threshold or max(usual, 1e-9)
+        self.labels_, held_out = np.empty(len(rows), dtype=np.intp), []
+        for level in range(1, self.depth + 1):
+            for cell in cells.index[cells["level"] == level]:
+                self.labels_[members[cell - 1]] = cell
+            held_out.append(held_out_errors(rows, self.sites_, cells, self.labels_ - 1, self.distance))
+        self.held_out_errors_ = np.array(held_out)
+        self.anomaly_thresholds_ = np.array(
+            [self.anomaly_threshold or usual_limit(errors) for errors in held_out]
+        )
         return self
 
     @property
     def _n_features_out(self) -> int:
         return len(self.cells_)
-
-    def _held_out_errors(self, rows: np.ndarray) -> np.ndarray:
-        labels = self.labels_ - 1
-        sizes = self.cells_["n"].to_numpy()[labels]
-        # Without one of its n rows, a mean lies n / (n - 1) times as far from that row.
-        errors = row_errors(rows, self.sites_, labels, self.distance) * sizes / np.maximum(sizes - 1, 1)
-        parents = self.cells_["parent"].to_numpy()
-        for row in np.flatnonzero((sizes == 1) & (len(self.sites_) > 1)):
-            siblings = self.sites_[parents == parents[labels[row]]]
-            errors[row] = np.sort(cdist(rows[[row]], siblings, METRICS[self.distance])[0])[1] / rows.shape[1]
-        return errors
 
     def _rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "cells_")
@@ -277,47 +260,5 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _table(self, X: ArrayLike, reset: bool) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
-            _check_columns(X)
+            check_columns(X)
         return validate_data(self, X, dtype=np.float64, reset=reset)
-
-    def _check_parameters(self) -> None:
-        for name, choices in CHOICES.items():
-            if (value := getattr(self, name)) not in choices:
-                raise RegimecastError(f"{name} cannot be {value!r}. {suggest(str(value), choices)}")
-        for name in ("n_cells", "depth", "n_factors", "n_regimes", "quant_error", "anomaly_threshold"):
-            value, is_count = getattr(self, name), name.startswith("n_") or name == "depth"
-            if value is None and name not in ("depth", "quant_error"):
-                continue
-            if not isinstance(value, Integral if is_count else Real) or not float(value) > 0:
-                kind = "whole number" if is_count else "number"
-                raise RegimecastError(f"{name} must be a positive {kind}, not {value!r}.")
-        if self.min_compression is not None and not 0 < self.min_compression <= 1:
-            raise RegimecastError("min_compression is a share above 0 and up to 1, such as 0.8.")
-        if (self.n_cells or 0) > MOST_CELLS:
-            raise RegimecastError(f"n_cells cannot exceed {MOST_CELLS}. For more cells, raise depth.")
-
-
-def top_cells(cells: pd.DataFrame) -> np.ndarray:
-    """The id of each cell's first-level ancestor."""
-    top, parents = cells.index.to_numpy(), cells["parent"].to_numpy()
-    for _ in range(cells["level"].max() - 1):
-        top = np.where(parents[top - 1] > 0, parents[top - 1], top)
-    return top
-
-
-def _check_columns(table: pd.DataFrame) -> None:
-    if table.dtypes.eq(float).all() and np.isfinite(table.to_numpy()).all():
-        return
-    for name, column in table.items():
-        try:
-            if column.dtype.kind in "Mm":
-                raise TypeError
-            finite = np.isfinite(column.to_numpy(float, na_value=np.nan))
-        except (TypeError, ValueError):
-            raise RegimecastError(
-                f"Column {name} is not numeric. Drop it, or encode it with pandas.get_dummies."
-            ) from None
-        if not finite.all():
-            raise RegimecastError(
-                f"Column {name} is NaN or infinite in row {table.index[finite.argmin()]}. Fill or drop it."
-            )

@@ -84,6 +84,14 @@ def descend(rows: np.ndarray, sites: np.ndarray, cells: pd.DataFrame, level: int
     return labels
 
 
+def top_cells(cells: pd.DataFrame) -> np.ndarray:
+    """The id of each cell's first-level ancestor."""
+    top, parents = cells.index.to_numpy(), cells["parent"].to_numpy()
+    for _ in range(cells["level"].max() - 1):
+        top = np.where(parents[top - 1] > 0, parents[top - 1], top)
+    return top
+
+
 def fewest_cells(
     rows: np.ndarray,
     counts: range,

@@ -44,7 +44,7 @@ class Quantizer:
         tree = ward(rows)
 
         def fit(n_cells: int) -> np.ndarray:
-            labels = fcluster(_untied(tree), n_cells, "maxclust") - 1
+            labels = cut(tree, n_cells)
             return self.refine(rows, self.centres(rows, labels, labels.max() + 1))
 
         return fit
@@ -110,11 +110,11 @@ class Quantizer:
         return candidates[cdist(candidates, cell, metric).sum(axis=1).argmin()]
 
 
-def _untied(tree: np.ndarray) -> np.ndarray:
-    """The tree with ranks for heights, so that a cut gives every count. Equal rows stay together."""
+def cut(tree: np.ndarray, n_groups: int) -> np.ndarray:
+    """Labels from 0 for that many groups of a linkage, even if heights tie. Equal points stay together."""
     ranked = tree.copy()
     ranked[:, 2] = np.cumsum(tree[:, 2] > 0)
-    return ranked
+    return fcluster(ranked, n_groups, "maxclust") - 1
 
 
 def _hartigan(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:

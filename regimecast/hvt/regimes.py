@@ -1,11 +1,15 @@
 """Regimes: Ward clusters of the map."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, ward
+from scipy.cluster.hierarchy import ward
 from scipy.spatial.distance import cdist
+
+from regimecast.hvt.quantize import cut
 
 MOST_REGIMES = 8
 """The most that are chosen unasked."""
+READABLE_COUNT, COST = 4.5, 0.008
+"""Where the data show no clear count, a small cost on distance from four or five regimes settles it."""
 
 
 def find_regimes(layout: np.ndarray, sizes: np.ndarray, n_regimes: int | None = None) -> np.ndarray:
@@ -13,13 +17,15 @@ def find_regimes(layout: np.ndarray, sizes: np.ndarray, n_regimes: int | None = 
 
     Without `n_regimes`, the count is the one with the best `usefulness`.
     """
-    if len(layout) < 3:
-        return np.arange(1, len(layout) + 1)
+    if len(layout) == 1:
+        return np.array([1])
     tree = ward(layout)
-    counts = [n_regimes] if n_regimes else range(2, min(MOST_REGIMES, len(layout) - 1) + 1)
+    counts = [n_regimes] if n_regimes else range(2, min(MOST_REGIMES, max(len(layout) - 1, 2)) + 1)
     distances = cdist(layout, layout)
-    cuts = [fcluster(tree, count, "maxclust") - 1 for count in counts]
-    labels = max(cuts, key=lambda cut: usefulness(distances, cut, sizes))
+    cuts = {count: cut(tree, count) for count in counts}
+    labels = cuts[
+        max(cuts, key=lambda n: usefulness(distances, cuts[n], sizes) - COST * (n - READABLE_COUNT) ** 2)
+    ]
     mean_position = np.bincount(labels, np.arange(len(labels))) / np.bincount(labels)
     return np.argsort(np.argsort(mean_position))[labels] + 1
 
@@ -29,6 +35,8 @@ def usefulness(distances: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> 
 
     The silhouette alone prefers one outlier against everything else, which tells a reader nothing.
     """
+    if not labels.any():
+        return 0
     membership = np.eye(labels.max() + 1)[labels] * sizes[:, None]
     totals, every = np.maximum(membership.sum(axis=0), 1), np.arange(len(labels))
     mean_distance = distances @ membership / totals

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.metrics import adjusted_rand_score
 
+from regimecast.errors import RegimecastError
 from regimecast.hvt.estimator import HVT
-from regimecast.hvt.projection import align, line_up
-from regimecast.hvt.space import one_thread
+from regimecast.hvt.projection import align
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,19 +40,16 @@ def stability(hvt: HVT, X: ArrayLike, reach: int = 3) -> Stability:
     chosen, n_cells = _placed(hvt, X), int(hvt.compression()["n_cells"].iloc[0])
     places, n_regimes = chosen[["x", "y"]].to_numpy(), int(hvt.cells_["regime"].max())
     maps = {n_cells: hvt}
-    with one_thread():
-        rows = hvt.space_.apply(np.asarray(X, dtype=float))
-        fit = hvt.site_fitter(rows)
-        for count in range(max(n_cells - reach, 2), min(n_cells + reach, len(rows)) + 1):
-            if count == n_cells or len(sites := fit(count)) < count:
-                continue
-            other = clone(hvt).set_params(n_cells=count, depth=1, n_regimes=min(n_regimes, count))
-            positions = line_up(sites)
-            order = np.argsort(positions)
-            other.fit_sites(*other.fit_space(X), sites[order], positions=positions[order])
-            layout = other.cells_[["x", "y"]].to_numpy()
-            other.cells_[["x", "y"]] = align(layout, layout[other.labels_ - 1], places)
-            maps[count] = other
+    for count in range(max(n_cells - reach, 2), n_cells + reach + 1):
+        if count == n_cells:
+            continue
+        try:
+            other = clone(hvt).set_params(n_cells=count, depth=1, n_regimes=min(n_regimes, count)).fit(X)
+        except RegimecastError:  # The table has no more distinct rows.
+            break
+        layout = other.cells_[["x", "y"]].to_numpy()
+        other.cells_[["x", "y"]] = align(layout, layout[other.labels_ - 1], places)
+        maps[count] = other
 
     maps = dict(sorted(maps.items()))
     scores = [_agreement(chosen, _placed(other, X)) for other in maps.values()]

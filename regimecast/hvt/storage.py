@@ -39,7 +39,7 @@ def encode(hvt: HVT) -> dict[str, Any]:
         "cells": hvt.cells_.to_dict("list"),
         "sites": hvt.sites_,
         "centroids": hvt.centroids_.to_numpy(),
-        "anomaly_threshold": hvt.anomaly_threshold_,
+        "anomaly_thresholds": hvt.anomaly_thresholds_,
     }
 
 
@@ -50,7 +50,7 @@ def decode(document: dict[str, Any]) -> HVT:
     ids = pd.RangeIndex(1, len(hvt.sites_) + 1, name="cell")
     hvt.cells_ = pd.DataFrame(document["cells"], ids)
     hvt.centroids_ = pd.DataFrame(document["centroids"], ids, names)
-    hvt.anomaly_threshold_ = document["anomaly_threshold"]
+    hvt.anomaly_thresholds_ = np.array(document["anomaly_thresholds"])
     hvt.n_features_in_ = len(hvt.space_.mean)
     if names is not None:
         hvt.feature_names_in_ = np.array(names, dtype=object)

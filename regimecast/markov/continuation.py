@@ -1,5 +1,6 @@
 """This month's map, matched to last month's so that a reader recognises it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,8 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 
-from regimecast.hvt.estimator import HVT, top_cells
+from regimecast.hvt.estimator import HVT
+from regimecast.hvt.hierarchy import top_cells
 from regimecast.hvt.matching import inherit_numbers, overlap, regroup
 from regimecast.hvt.projection import align, line_up, project, sammon, stress
 from regimecast.hvt.regimes import MOST_REGIMES, find_regimes, usefulness
@@ -21,6 +23,8 @@ LEAST_SHARED = 2 / 3
 """Of the series, the periods and the cell count, for the last map to be worth continuing."""
 LEAST_QUALITY = 0.75
 """Cells, layout and regimes each give way to a fresh fit's once they are only this good by comparison."""
+NOTICEABLE = 0.1
+"""The share of periods in another regime, or of the layout's variance moved, that earns a note."""
 
 
 def continue_map(previous: StateMap, panel: Panel, settings: Settings) -> StateMap:
@@ -34,9 +38,7 @@ def continue_map(previous: StateMap, panel: Panel, settings: Settings) -> StateM
         return _restarted(fresh, reason)
     features, hvt = fresh.features, clone(fresh.hvt)
     shared = features.index.isin(previous.states.index)
-    before = previous.states.loc[features.index[shared]].join(
-        previous.cells[["x", "y", "position"]], on="cell"
-    )
+    before = _path(previous).loc[features.index[shared]]
 
     with one_thread():
         table, rows = hvt.fit_space(features)
@@ -57,7 +59,8 @@ def continue_map(previous: StateMap, panel: Panel, settings: Settings) -> StateM
     hvt.cells_["regime"] = regimes[top_cells(hvt.cells_) - 1] + 1
     states = training_states(hvt, features)
     names = name_regimes(panel, features, states["regime"], previous.regime_names)
-    return StateMap(panel, hvt, features, states, names, _notes(previous, before, states, names))
+    continued = StateMap(panel, hvt, features, states, names)
+    return replace(continued, notes=tuple(_notes(previous, continued)))
 
 
 def _obstacle(previous: StateMap, fresh: StateMap) -> str | None:
@@ -122,16 +125,18 @@ def _nearest_known(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return known[cdist(points, points[known]).argmin(axis=1)]
 
 
-def _notes(
-    previous: StateMap, before: pd.DataFrame, states: pd.DataFrame, names: dict[int, str]
-) -> tuple[str, ...]:
-    moved = (states.loc[before.index, "regime"] != before["regime"]).mean()
-    notes = (
-        [f"The regimes were regrouped: {moved:.0%} of past periods changed regime."] if moved > 0.1 else []
-    )
-    for regime, name in names.items():
+def _path(state_map: StateMap) -> pd.DataFrame:
+    return state_map.states.join(state_map.cells[["x", "y", "position"]], on="cell")
+
+
+def _notes(previous: StateMap, continued: StateMap) -> Iterator[str]:
+    before, after = _path(previous).align(_path(continued), join="inner", axis=0)
+    if (after[["x", "y"]] - before[["x", "y"]]).var().sum() > NOTICEABLE * before[["x", "y"]].var().sum():
+        yield "The cells were laid out anew, to draw their distances more truly."
+    if (moved := (after["regime"] != before["regime"]).mean()) > NOTICEABLE:
+        yield f"The regimes were regrouped: {moved:.0%} of past periods changed regime."
+    for regime, name in continued.regime_names.items():
         if regime not in previous.regime_names:
-            notes.append(f"Regime {regime} is new: {name}.")
+            yield f"Regime {regime} is new: {name}."
         elif name != (old_name := previous.regime_names[regime]):
-            notes.append(f"Regime {regime} is now “{name}”; it was “{old_name}”.")
-    return tuple(notes)
+            yield f"Regime {regime} is now “{name}”; it was “{old_name}”."

@@ -3,28 +3,36 @@
 import re
 from collections.abc import Mapping
 
+import numpy as np
 import pandas as pd
 
 from regimecast.panel import Panel
 
 NOTABLE = 0.3
 """Standard deviations from its mean at which a series can lend a regime its name."""
+REDUNDANT = 0.85
+"""A series with this correlation to one already in a name would add nothing."""
 PHRASES, MOST_PHRASES = 2, 4
 LONGEST_SUBJECT = 40
 UNREMARKABLE = "near average"
-INFLATION = "consumer prices"
+PRICES = "consumer prices"
 EVERYDAY_TERMS = {
-    r"^(consumer price|cpi\b|core cpi|core consumer price|core pce)|^personal cons.*(price|chain)": INFLATION,
+    r"^(core )?(consumer price|cpi\b)|^personal cons.*price index": PRICES,
     r"^(civilian )?unemp\w* rate|^unemployment$": "unemployment",
     r"total nonfarm|nonfarm payroll": "employment",
     r"^(industrial production(: total)?( index)?|ip index)$": "industrial production",
     r"^real (gross domestic product|gdp)$": "GDP",
-    r"crude oil|\boil price|^spot oil": "oil prices",
+    r"\boil price|^spot oil|^crude oil.*(wti|texas|brent)": "oil prices",
     r"federal funds (effective )?rate$": "policy rate",
+    r"treasury bill": "short rates",
+    r"(10|ten)-year.*treasury|treasury.*(10|ten)-year": "long rates",
+    r"corporate bond yield$": "corporate yields",
     r"^housing starts(: total.*)?$": "housing starts",
-    r"^(s&p 500|nasdaq composite)|stock price index": "share prices",
+    r"^(s&p 500|nasdaq composite)$|stock price index|equity market(?!.*(volat|uncert))": "share prices",
 }
 """Patterns in a title, and what a reader calls such a series."""
+DERIVED = r"\b(minus|spread|ratio|divided)\b"
+"""A spread between two rates is neither of them."""
 
 
 def name_regimes(
@@ -34,43 +42,36 @@ def name_regimes(
 
     A name in `earlier` is kept for as long as every phrase in it still holds.
     """
-    means, deviations = features.groupby(regimes).mean(), features.std()
-    scores = ((means - features.mean()) / deviations.where(deviations > 0)).fillna(0)
-    trending = features.mean() > deviations / 2
-    subjects = {name: _subject(panel.title(name)) for name in features}
+    features = features.loc[:, features.nunique() > 1]
+    z_scores = (features - features.mean()) / features.std()
+    correlation = (z_scores.T @ z_scores / (len(features) - 1)).abs()
+    subjects = _subjects(panel, correlation)
+    scores, means = (table[subjects.index].groupby(regimes).mean() for table in (z_scores, features))
+    trending = features.mean() > features.std() / 2
     # Among a hundred series the most extreme is often obscure, so familiar ones and targets count for more.
-    weights = pd.Series(
-        {
-            name: (1 + (subjects[name] in EVERYDAY_TERMS.values())) * (2 + (name in panel.targets))
-            for name in features
-        }
-    )
+    weights = np.where(subjects.isin(EVERYDAY_TERMS.values()), 1.5, 1)
+    weights *= np.where(subjects.index.isin(panel.targets), 1.2, 1)
 
-    def phrases(regime: int, least: float) -> list[tuple[str, str]]:
+    def phrases(regime: int, least: float) -> dict[str, str]:
         score, mean = scores.loc[regime], means.loc[regime]
-        ranked = (score.abs() * weights**0.5)[score.abs() >= least].sort_values(
-            ascending=False, kind="stable"
-        )
-        return [
-            (
-                subjects[name],
-                _phrase(panel, name, subjects[name], score[name] > 0, mean[name] > 0, trending[name]),
-            )
+        ranked = (score.abs() * weights)[score.abs() >= least].sort_values(ascending=False, kind="stable")
+        return {
+            name: _phrase(panel, name, subjects[name], score[name] > 0, mean[name] > 0, trending[name])
             for name in ranked.index
-        ]
+        }
 
     names = {}
     for regime, name in (earlier or {}).items():
         if regime in scores.index:
-            true = {phrase for _, phrase in phrases(regime, NOTABLE / 2)}
             still_average = name == UNREMARKABLE and not phrases(regime, 1.5 * NOTABLE)
-            if still_average or true.issuperset(name.split(", ")):
+            if still_average or set(name.split(", ")) <= set(phrases(regime, NOTABLE / 2).values()):
                 names[regime] = name
-    for regime in regimes.value_counts().index.difference(list(names), sort=False):
-        by_subject: dict[str, str] = {}
-        for subject, phrase in phrases(regime, NOTABLE):
-            by_subject.setdefault(subject, phrase)
-        names[int(regime)] = _distinct(list(by_subject.values()), list(names.values()), regime)
+    for regime in regimes.value_counts().index.difference(list(names), sort=False).tolist():
+        telling: dict[str, str] = {}
+        for name, phrase in phrases(regime, NOTABLE).items():
+            if len(telling) < MOST_PHRASES and not (correlation.loc[name, list(telling)] > REDUNDANT).any():
+                telling[name] = phrase
+        names[regime] = _distinct(list(telling.values()), list(names.values()), regime)
     return dict(sorted(names.items()))
 
 
@@ -82,12 +83,20 @@ def _distinct(phrases: list[str], taken: list[str], regime: int) -> str:
     return f"{', '.join(phrases[:PHRASES]) or UNREMARKABLE} ({regime})"
 
 
+def _subjects(panel: Panel, correlation: pd.DataFrame) -> pd.Series:
+    """What to call each series. Of several with one name, only the most typical speaks."""
+    subjects = pd.Series({name: _subject(panel.title(name)) for name in correlation}, dtype=object)
+    groups = subjects.groupby(subjects, sort=False).groups.values()
+    return subjects[[correlation.loc[group, group].sum().round(9).idxmax() for group in groups]]
+
+
 def _subject(title: str) -> str:
     words = " ".join(title.replace("_", " ").split())
-    for pattern, term in EVERYDAY_TERMS.items():
-        if re.search(pattern, words, re.IGNORECASE):
-            return term
-    words = " ".join(re.sub(r"\(.*?\)|[,:]", " ", words).split()) or words
+    if not re.search(DERIVED, words, re.IGNORECASE):
+        for pattern, term in EVERYDAY_TERMS.items():
+            if re.search(pattern, words, re.IGNORECASE):
+                return term
+    words = " ".join(re.sub(r"[,:]", " ", words).split())
     return words if len(words) <= LONGEST_SUBJECT else words[:LONGEST_SUBJECT].rsplit(" ", 1)[0] + "…"
 
 
@@ -97,7 +106,7 @@ def _phrase(panel: Panel, name: str, subject: str, above: bool, positive: bool, 
         return f"{'high' if above else 'low'} {subject}"
     if transform.differences == 2:
         return f"{'accelerating' if above else 'decelerating'} {subject}"
-    if subject == INFLATION and transform.log and positive:
+    if subject == PRICES and transform.log and positive:
         return f"{'high' if above else 'low'} inflation"
     if positive:
         return f"{('fast-rising' if trending else 'rising') if above else 'slowly rising'} {subject}"

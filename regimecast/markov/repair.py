@@ -9,6 +9,9 @@ from scipy.sparse.csgraph import connected_components
 
 from regimecast.markov.transitions import Transitions
 
+MOST_EXITS = 3
+"""Moves added to one closed set. More would swamp what was seen in a set that spans decades."""
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -60,6 +63,7 @@ def repair(transitions: Transitions, layout: np.ndarray, regimes: np.ndarray, n_
     counts = transitions.counts
     traps = find_traps(counts)
     kinds = {cell: _kind(counts, trap) for trap in traps for cell in trap.tolist()}
+    added = {cell: min(1, MOST_EXITS / len(trap)) for trap in traps for cell in trap.tolist()}
     sound = ~np.isin(np.arange(len(counts)), list(kinds))
     exits = np.zeros(counts.shape)
     while traps:
@@ -79,6 +83,7 @@ def repair(transitions: Transitions, layout: np.ndarray, regimes: np.ndarray, n_
         neighbours = np.argsort(-exits[cell], kind="stable")[: np.count_nonzero(exits[cell])]
         weights = tuple(exits[cell, neighbours].tolist())
         problems.append(Problem(cell + 1, kind, tuple((neighbours + 1).tolist()), weights))
+        exits[cell] *= added[cell]
     return Repair(Transitions(counts + exits).matrix, tuple(problems))
 
 

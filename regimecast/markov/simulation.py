@@ -1,6 +1,7 @@
 """Paths of a first-order chain, simulated and exact. States are numbered from 1."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 
 def simulate(
@@ -27,11 +28,16 @@ def propagate(matrix: np.ndarray, start: int, horizon: int) -> np.ndarray:
     return np.array(chances)
 
 
-def central_states(states: np.ndarray) -> dict[str, np.ndarray]:
+def central_states(states: np.ndarray, positions: ArrayLike | None = None) -> dict[str, np.ndarray]:
     """The mean, median and mode state at each step of paths of shape (n_paths, horizon).
 
-    Halves round to even, and a tied mode is the lowest id.
+    Halves round to even, and a tied mode is the lowest id. A continued map's ids are not in
+    the order of its cells, so give their `positions`.
     """
+    if positions is not None:
+        order = np.argsort(positions)
+        ranks = np.argsort(order)[states - 1]
+        return {name: order[rank] + 1 for name, rank in central_states(ranks).items()}
     return {
         "mean": np.rint(states.mean(axis=0)).astype(int),
         "median": np.rint(np.median(states, axis=0)).astype(int),

@@ -10,7 +10,7 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.hvt.estimator import HVT
-from regimecast.hvt.space import members_of, nearest
+from regimecast.hvt.space import members_of, nearest, one_thread
 from regimecast.hvt.storage import decode, encode, read_document, write_document
 from regimecast.markov.regime_names import name_regimes
 from regimecast.markov.repair import Repair, repair
@@ -112,7 +112,8 @@ def map_states(panel: Panel, settings: Settings) -> StateMap:
 
 @lru_cache(maxsize=4)
 def _map_states(panel: Panel, settings: HVTSettings, imputation: Imputation, seed: int) -> StateMap:
-    features = map_features(panel, imputation)
+    with one_thread():
+        features = map_features(panel, imputation)
     hvt = unfitted_hvt(features, settings, seed).fit(features)
     return StateMap(panel, hvt, features, training_states(hvt, features))
 
@@ -157,7 +158,7 @@ def training_states(hvt: HVT, features: pd.DataFrame) -> pd.DataFrame:
     states = hvt.score_rows(features, level=1)
     if hvt.anomaly_threshold is None:
         # The strangest periods get a cell to themselves, and with it an error of zero.
-        states["anomaly"] = hvt.held_out_errors_ > hvt.anomaly_threshold_
+        states["anomaly"] = hvt.held_out_errors_[0] > hvt.anomaly_thresholds_[0]
     return states
 
 
