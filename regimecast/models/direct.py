@@ -17,7 +17,8 @@ MIN_SPANS = 8
 """A horizon past the first gets a regression if the history is this many times as long."""
 PRIOR_SPANS = 5
 """The weight of a random walk's growth in spread, as a number of separate cross-validation outcomes."""
-BEYOND = 1.3
+VARIANCE_POWER = 1.3
+"""Past the last regression the variance grows as this power of the horizon. A random walk's is 1."""
 
 
 class DirectForecaster(OneSeriesForecaster):
@@ -64,7 +65,7 @@ class DirectForecaster(OneSeriesForecaster):
             fading = (beyond > 0) * (mean_steps[-1] - usual) * 0.5 ** (beyond / last)
             mean = np.interp(ahead, horizons, horizons * mean_steps) + usual * beyond + fading.cumsum()
             variance = np.exp(np.interp(np.log(ahead), np.log(horizons), growth))
-            return mean, variance * (1 + beyond / last) ** BEYOND
+            return mean, variance * (1 + beyond / last) ** VARIANCE_POWER
 
         next_excess = pd.Series(excess[1:], rows[-len(excess) : -1])
         return linear_simulator(moments, (errors + next_excess[errors.index]).to_numpy(), per_year)

@@ -1,5 +1,7 @@
 """A dynamic linear model of each series' (log) level."""
 
+from functools import partial
+
 import numpy as np
 
 from regimecast.models.one_series import OneSeriesForecaster, Simulator
@@ -16,6 +18,5 @@ class DLM(OneSeriesForecaster):
         levels = np.append(0, steps.cumsum()) - steps.sum()
         model = DynamicLinearModel.fit(levels, self.settings.dlm.structure)
         errors = model.filter(levels)["error"].to_numpy()[1:] + excess
-        return linear_simulator(
-            lambda n_steps: model.forecast(levels, n_steps), errors[~np.isnan(errors)], panel.per_year
-        )
+        moments = partial(model.forecast, levels)
+        return linear_simulator(moments, errors[~np.isnan(errors)], panel.per_year, doubt_mean=False)

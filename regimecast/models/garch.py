@@ -28,7 +28,7 @@ class GARCH(ARMA):
         pool /= pool.std() or 1
 
         def simulate(n_steps: int, n_paths: int, rng: np.random.Generator) -> np.ndarray:
-            shocks = volatility.scale_shocks(resample(pool, n_steps, n_paths, rng), variances[-1])
+            shocks = volatility.scale_shocks(resample(pool, (n_steps, n_paths), rng), variances[-1])
             response = np.tril(toeplitz(process.impulse_response(n_steps).cumsum()))
             return process.forecast(steps, n_steps)[0].cumsum()[:, None] + response @ shocks
 

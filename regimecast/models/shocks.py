@@ -13,6 +13,8 @@ from regimecast.panel import Panel
 MIN_STEPS = 6
 FAST_YEARS, SLOW_YEARS, FAST_SHARE = 0.5, 5.0, 0.5
 """Half-lives of the two averages of error sizes that make up the local scale, and the first one's weight."""
+MAX_EVIDENCE = 200
+"""The most periods that count towards knowing the mean step."""
 
 Moments = Callable[[int], tuple[np.ndarray, np.ndarray]]
 """n_steps -> the mean change since the last release, and its variance in any unit, at each step."""
@@ -54,16 +56,23 @@ def local_scales(errors: np.ndarray, per_year: int) -> np.ndarray:
     return np.maximum(scales, usual / 10)
 
 
-def resample(pool: np.ndarray, n_steps: int, n_paths: int, rng: np.random.Generator) -> np.ndarray:
-    """Centred draws, (n_steps, n_paths). Each path has its own error in the mean, as a fit from `pool` has."""
+def resample(
+    pool: np.ndarray, shape: tuple[int, int], rng: np.random.Generator, doubt_mean: bool = True
+) -> np.ndarray:
+    """Centred draws, (n_steps, n_paths). With `doubt_mean`, each path has its own error in the mean."""
     pool = pool - pool.mean()
-    return rng.choice(pool, (n_steps, n_paths)) + rng.choice(pool, n_paths) / np.sqrt(len(pool))
+    # Economic drifts shift, so the mean is known less well than the sample's length suggests.
+    mean_errors = rng.choice(pool, shape[1]) / np.sqrt(min(len(pool) / 2, MAX_EVIDENCE))
+    return rng.choice(pool, shape) + doubt_mean * mean_errors
 
 
-def linear_simulator(moments: Moments, errors: np.ndarray, per_year: int) -> Simulator:
+def linear_simulator(
+    moments: Moments, errors: np.ndarray, per_year: int, doubt_mean: bool = True
+) -> Simulator:
     """Paths around a mean, from past one-step `errors` brought to today's scale.
 
-    Each shock lasts in just the way that makes the variance grow as `moments` says.
+    Each shock lasts in just the way that makes the variance grow as `moments` says. Unless that
+    variance allows for an error in the mean step already, `doubt_mean` adds one.
     """
     scales = local_scales(errors, per_year)
     pool = errors / scales[:-1] * scales[-1]
@@ -71,6 +80,8 @@ def linear_simulator(moments: Moments, errors: np.ndarray, per_year: int) -> Sim
     def simulate(n_steps: int, n_paths: int, rng: np.random.Generator) -> np.ndarray:
         mean, variance = moments(n_steps)
         response = np.sqrt(np.diff(np.maximum.accumulate(variance), prepend=0) / (variance[0] or 1))
-        return mean[:, None] + np.tril(toeplitz(response)) @ resample(pool, n_steps, n_paths, rng)
+        return mean[:, None] + np.tril(toeplitz(response)) @ resample(
+            pool, (n_steps, n_paths), rng, doubt_mean
+        )
 
     return simulate

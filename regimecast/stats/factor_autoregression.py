@@ -118,17 +118,17 @@ class _Candidates:
         data = (data - self.mean) / self.scale
         # The small ridge keeps exact duplicates, such as a lone series and its own factor, solvable.
         self.moments = data[train].T @ data[train] / n_rows + 1e-8 * np.eye(data.shape[1])
-        self.ranked = self._rank_factors()
+        self.ranked, tested = self._rank_factors(), data[test].T
 
         self.bic: dict[Candidate, float] = {}
         self.predictions: dict[Candidate, np.ndarray] = {}
         sizes = [(k, m) for k in range(1, len(self.ranked) + 1) for m in range(1, FACTOR_LAGS + 1)]
         for k, m in [(0, 0), *(size for size in sizes if size[0] * size[1] <= n_terms)]:
             # With the own lags last, one Cholesky factor solves the regression for every count of them.
-            columns = self._columns((k, m, min(self.n_own, n_terms - k * m)))
-            root = np.linalg.cholesky(self.moments[np.ix_([*columns, -1], [*columns, -1])])
+            columns = [*self._columns((k, m, min(self.n_own, n_terms - k * m))), -1]
+            root = np.linalg.cholesky(self.moments[np.ix_(columns, columns)])
             gains = np.append(0, root[-1, :-1])
-            rotated = solve_triangular(root, data[np.ix_(test, [*columns, -1])].T, lower=True)[:-1]
+            rotated = solve_triangular(root, tested[columns], lower=True)[:-1]
             fitted = np.cumsum(gains[:, None] * np.vstack([np.zeros(len(test)), rotated]), axis=0)
             left = self.moments[-1, -1] - np.cumsum(gains**2)
             # Overlapping outcomes count each piece of evidence `horizon` times, so factors pay as often.

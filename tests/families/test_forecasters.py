@@ -36,7 +36,9 @@ def changes(name, panel, horizon=12, n_paths=2000, **settings):
 
 def test_paths_have_the_mean_and_the_growth_in_variance_asked_for():
     rng, variance = np.random.default_rng(0), np.array([1, 3, 3.5, 9])
-    simulate = linear_simulator(lambda n: (np.arange(n), 7 * variance), rng.choice([-2.0, 2.0], 900), 12)
+    simulate = linear_simulator(
+        lambda n: (np.arange(n), 7 * variance), rng.choice([-2.0, 2.0], 900), 12, False
+    )
     paths = simulate(4, 20_000, rng)
     assert_allclose(paths.mean(axis=1), np.arange(4), atol=0.15)
     assert_allclose(paths.var(axis=1), 4 * variance, rtol=0.05)
