@@ -33,14 +33,14 @@ class History:
         self.observations = observations
         self._targets = settings.targets
         self._layout = layout = Layout(observations, settings, as_of)
-        self._recipes, dropped, end = _choose_series(layout)
+        self.recipes, dropped, end = _choose_series(layout)
         self._index = layout.index[: end + 1]
-        self._lags = {part: layout.lag(part, end) for recipe in self._recipes for part in recipe.inputs}
+        self._lags = {part: layout.lag(part, end) for recipe in self.recipes for part in recipe.inputs}
 
-        values = {recipe.name: layout.newest(recipe)[: end + 1] for recipe in self._recipes}
+        values = {recipe.name: layout.newest(recipe)[: end + 1] for recipe in self.recipes}
         panel = self._assemble(values, self._index, strict=True)
-        held = [recipe.name for recipe in self._recipes if layout.holds(recipe)]
-        notes = (*observations.notes, *layout.notes(self._recipes), *describe_panel(panel, dropped, held))
+        held = [recipe.name for recipe in self.recipes if layout.holds(recipe)]
+        notes = (*observations.notes, *layout.notes(self.recipes), *describe_panel(panel, dropped, held))
         self.latest: Panel = replace(panel, notes=notes)
 
     def at(self, origin: pd.Period, window: int | None = None) -> Panel:
@@ -59,7 +59,7 @@ class History:
         stop = origin.ordinal - self._index[0].ordinal + 1
         rows = slice(max(0, stop - window) if window else 0, stop)
         parts = {part: self._known(part, stop)[rows] for part in self._lags}
-        values = {one.name: one.combine([parts[part] for part in one.inputs]) for one in self._recipes}
+        values = {one.name: one.combine([parts[part] for part in one.inputs]) for one in self.recipes}
         return self._assemble(values, self._index[rows], strict=False)
 
     def vintage_at(self, origin: pd.Period) -> str | None:
@@ -83,7 +83,7 @@ class History:
     def earliest_origin(self) -> pd.Period:
         """The first origin at which some target has enough history."""
         starts = []
-        for recipe in self._recipes:
+        for recipe in self.recipes:
             if recipe.name in self.latest.targets:
                 rows = np.flatnonzero(~np.isnan(self._layout.newest(recipe)))
                 starts.append(
@@ -107,7 +107,7 @@ class History:
     def _assemble(self, values: Mapping[str, np.ndarray], index: pd.PeriodIndex, strict: bool) -> Panel:
         """Fit each series. Unless `strict`, one that cannot be used is left out."""
         levels, transforms, problems = {}, {}, {}
-        for recipe in self._recipes:
+        for recipe in self.recipes:
             name = recipe.name
             try:
                 if fault := find_fault(recipe, values[name], index, self._layout.per_year):
@@ -126,7 +126,7 @@ class History:
         observed = ~np.isnan(np.array([values[name] for name in levels]).T)
         first = observed.any(axis=1).argmax()
         index, names = index[first:], pd.Index(list(levels))
-        kept = [recipe for recipe in self._recipes if recipe.name in levels]
+        kept = [recipe for recipe in self.recipes if recipe.name in levels]
         return Panel(
             levels=pd.DataFrame(np.array(list(levels.values())).T[first:], index, names, copy=False),
             observed=pd.DataFrame(observed[first:], index, names, copy=False),

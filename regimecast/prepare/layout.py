@@ -8,6 +8,7 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.prepare.frequency import first_day, infer_frequency, months_of
+from regimecast.prepare.gaps import span
 from regimecast.prepare.notes import list_names
 from regimecast.prepare.recipes import Input, Recipe, make_recipes
 from regimecast.settings import Settings
@@ -37,7 +38,12 @@ class Layout:
                 "Check the data, --as-of and source.start."
             )
         self._first = int(periods.min())
-        ordinals = np.arange(self._first, periods.max() + 1)
+        # A slower series may stand in a month that has not come yet.
+        paced = [
+            months for part, (months, _) in placed.items() if part.frequency not in ("quarterly", "yearly")
+        ]
+        last = max((months[-1] for months in paced if len(months) > 2), default=periods.max())
+        ordinals = np.arange(self._first, last + 1)
         self.index = pd.PeriodIndex.from_ordinals(
             ordinals, freq="M" if self.per_year == 12 else "Q", name="date"
         )
@@ -75,15 +81,18 @@ class Layout:
         return self._spread_out(*part.periods(self._known_on(part.column, day), self.per_year))
 
     def notes(self, recipes: list[Recipe]) -> Iterator[str]:
-        """Name the daily and weekly series whose newest month is unfinished."""
-        unfinished = defaultdict(list)
+        """Name the daily and weekly series that lose their newest month, or several of their first."""
+        lost = defaultdict(list)
         for part in dict.fromkeys(part for recipe in recipes for part in recipe.inputs):
             if part.frequency in ("daily", "weekly"):
-                day = self._newest[part.column].dates[-1]
-                if np.isnan(self.columns[part][months_of(day) - self._first :][:1]).all():
-                    unfinished[day.astype("datetime64[M]")].append(part.column)
-        for month, names in unfinished.items():
-            yield f"{month} is covered only in part, and so not used, for {list_names(names)}."
+                first, last = self._newest[part.column].dates[[0, -1]].astype("datetime64[M]")
+                used = span(self.columns[part])
+                if self._first + used.start > months_of(first) + 1:
+                    lost[f"The months before {self.index[used.start]} are"].append(part.column)
+                if self._first + used.stop <= months_of(last):
+                    lost[f"{last} is"].append(part.column)
+        for months, names in lost.items():
+            yield f"{months} covered only in part, and so not used, for {list_names(names)}."
 
     def _known_on(self, column: str, day: np.datetime64 | None = None) -> RawSeries:
         series = self._series[column].known_on(day)

@@ -46,6 +46,10 @@ class SourceSettings(Section):
     retries: int = Field(default=4, ge=0, le=10)
     """Further attempts after a passing fault, with a wait that doubles from one second."""
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path,) if isinstance(self.path, str) else self.path or ()
+
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
         if self.kind in ("file", "fred-md") and not self.path:

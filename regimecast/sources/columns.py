@@ -1,6 +1,7 @@
 """From a table's columns to named series: wide, long, or one column for each vintage."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from functools import partial
@@ -28,7 +29,11 @@ def read_series(
     """Return the table's series. A column that is not `wanted` is not read, and stands empty."""
     check_limit(table.grid.name, len(table.names), MAX_SERIES, "series")
     columns = [column for column in table.names if not _is_bookkeeping(table, column)]
-    numeric = [column for column in columns if is_numeric(table.cells(column))]
+    numeric = [
+        column
+        for column in columns
+        if table.names[column] in (wanted or ()) or is_numeric(table.cells(column))
+    ]
     id_column = _find_id_column(table, [column for column in columns if column not in numeric])
     numeric = [column for column in numeric if column != id_column]
     if id_column is not None:
@@ -118,13 +123,18 @@ def _split(
     if id_column is None:
         yield name or "value", np.arange(len(table.rows))
         return
-    ids = pd.Series(table.cells(id_column)).map(label)
-    check_limit(table.grid.name, ids.nunique(), MAX_SERIES, "series")
-    groups = ids.groupby(ids).indices
-    for series in ids.unique():
-        if not series:
-            raise RegimecastError(f"{table.cite(id_column, groups[series][0])} names no series. Fill it in.")
-        yield f"{series}_{name}" if suffixed else series, groups[series]
+    codes, written = pd.factorize(table.cells(id_column))
+    # Ids that were typed as "gdp" and "GDP." are one series, under its commonest spelling.
+    spellings = defaultdict(list)
+    for code in np.argsort(-np.bincount(codes), kind="stable"):
+        spellings[unicodedata.normalize("NFKC", label(written[code])).casefold().rstrip(".")].append(code)
+    check_limit(table.grid.name, len(spellings), MAX_SERIES, "series")
+    rows_of = pd.Series(codes).groupby(codes).indices
+    for group in sorted(spellings.values(), key=min):
+        rows = np.sort(np.concatenate([rows_of[code] for code in group]))
+        if not (series := label(written[group[0]])):
+            raise RegimecastError(f"{table.cite(id_column, rows[0])} names no series. Fill it in.")
+        yield f"{series}_{name}" if suffixed else series, rows
 
 
 def _tidy(table: Table, name: str, rows: np.ndarray, values: np.ndarray, info: SeriesInfo) -> RawSeries:

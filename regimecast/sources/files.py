@@ -24,7 +24,7 @@ _FRED_TITLE = re.compile(r"(.+?), (Daily|Weekly|Biweekly|Monthly|Quarterly)\b.*"
 
 def read_files(source: SourceSettings, wanted: Collection[str] | None = None) -> Observations:
     """Read `source.path`. Columns that are not `wanted` may hold anything."""
-    given = [Path(path) for path in ([source.path] if isinstance(source.path, str) else source.path or ())]
+    given = [Path(path) for path in source.paths]
     paths = list(dict.fromkeys(file for path in given for file in _list_files(path)))
     check_limit(given[0].name, len(paths), MAX_FILES, "files")
     if len(paths) == 1 and is_snapshot(paths[0]):

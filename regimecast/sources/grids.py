@@ -75,8 +75,11 @@ def _read_text(name: str, content: bytes) -> Grid:
     from clevercsv import Sniffer
 
     check_limit(name, content.count(b"\n") - 1, MAX_ROWS, "rows")
-    if (decoded := from_bytes(content).best()) is None:
-        raise _unreadable(name, "it is not text")
+    # A table has too few words to tell more encodings apart.
+    if (
+        decoded := from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    ) is None:
+        raise _unreadable(name, "it is not UTF-8, UTF-16 or Windows-1252 text")
     lines = io.StringIO(str(decoded).lstrip("\ufeff").rstrip("\x1a\0"), newline=None).readlines()
     if not lines:
         raise RegimecastError(f"{name} is empty. Save the data to it again.")

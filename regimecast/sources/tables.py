@@ -1,13 +1,16 @@
 """Finding the table in a grid: its dates, its header, and the rows that are neither."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 
 from regimecast.errors import RegimecastError
+from regimecast.prepare.transforms import FRED_MD_CODES
 from regimecast.sources.dates import Written, resolve_dates, split_date, split_number_date
 from regimecast.sources.grids import Grid
 from regimecast.sources.numbers import is_number
@@ -46,7 +49,9 @@ class Table:
 
 
 def label(cell: object) -> str:
-    return " ".join((str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)).split())
+    """A cell as a name: on one line, with no padding and no invisible characters."""
+    text = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFC", text).split())))
 
 
 def find_table(grid: Grid, day_first: bool | None) -> Table:
@@ -148,9 +153,7 @@ def _read_table(grid: Grid, date_column: int, read: DateReader, day_first: bool 
         texts = [label(cell) for cell in cells[row]]
         if _CODE_LABEL.fullmatch(texts[date_column]):
             codes = {
-                column: _read_code(grid, row, texts[column], names[column])
-                for column in used
-                if texts[column]
+                one: _read_code(grid, row, texts[one], names[one]) for one in used if is_number(texts[one])
             }
         elif any(map(_SKIPPED_LABEL.fullmatch, texts)) or texts[0].startswith("#"):
             continue
@@ -200,6 +203,7 @@ def _find_header(above: np.ndarray, date_column: int, used: list[int]) -> int | 
 
 
 def _read_code(grid: Grid, row: int, text: str, name: str) -> int:
-    if not re.fullmatch(r"[1-7]([.,]0*)?", text):
+    code = pd.to_numeric(text.replace(",", "."), errors="coerce")
+    if code not in FRED_MD_CODES:
         raise RegimecastError(f"{grid.place(row)}: {name} has the transform code {text!r}. Use 1 to 7.")
-    return int(text[0])
+    return int(code)

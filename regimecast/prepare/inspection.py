@@ -1,0 +1,59 @@
+"""What `regimecast inspect` shows about each series."""
+
+import numpy as np
+import pandas as pd
+from scipy.stats import kruskal
+
+from regimecast.panel import Panel
+from regimecast.prepare.gaps import span
+from regimecast.prepare.history import History
+from regimecast.prepare.outliers import OutlierRule
+from regimecast.prepare.stationarity import adf_pvalue, adf_transform, autocorrelations
+
+SEASONAL_LEVEL = 0.001
+_SEASONAL_YEARS = 20
+
+
+def inspect_series(history: History) -> pd.DataFrame:
+    """Return a row for each series of the latest panel.
+
+    `gaps` and `outliers` hold periods. Outliers are one-period changes, under the series' own rule or else
+    ten interquartile ranges. `adf_p` and `ljung_box_p` test the transformed values, `adf_rule` is the
+    transform that the ADF rule would choose, and `seasonal_p` tests whether changes differ by season.
+    """
+    panel = history.latest
+    rows = {}
+    for recipe in history.recipes:
+        name = recipe.name
+        stride = 3 if recipe.frequency == "quarterly" and panel.per_year == 12 else 1
+        covered = span(panel.levels[name].to_numpy())
+        observed = panel.observed[name].iloc[covered][::stride]
+        steps = panel.working[name][observed.index].diff().dropna()
+        changes = panel.transformed[name][observed.index].dropna().to_numpy()
+        rows[name] = {
+            "frequency": recipe.frequency,
+            "first": observed.index[0],
+            "last": observed.index[-1],
+            "gaps": tuple(observed.index[~observed]),
+            "outliers": tuple(steps.index[panel.outliers.get(name, OutlierRule()).find(steps.to_numpy())]),
+            "transform": panel.transforms[name].name,
+            "adf_p": adf_pvalue(changes) if len(changes) >= 8 else np.nan,
+            "adf_rule": adf_transform(panel.levels[name][observed.index].to_numpy(), recipe.is_rate),
+            "ljung_box_p": correlogram(changes, panel)["p_value"].iloc[-1],
+            "seasonal_p": _seasonal_pvalue(steps.iloc[-_SEASONAL_YEARS * panel.per_year // stride :]),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("series")
+
+
+def correlogram(changes: np.ndarray, panel: Panel) -> pd.DataFrame:
+    """Autocorrelations over two years, or one row of NaN if the values do not vary."""
+    if len(changes) < 8 or np.ptp(changes) <= 1e-10 * np.abs(changes).max():
+        return pd.DataFrame(np.nan, [1], ["acf", "pacf", "ljung_box", "p_value"])
+    return autocorrelations(changes, 2 * panel.per_year)
+
+
+def _seasonal_pvalue(steps: pd.Series) -> float:
+    """The Kruskal-Wallis test, which a few huge changes do not sway."""
+    if np.ptp(steps) <= 1e-10 * steps.abs().max():
+        return 1.0
+    return float(kruskal(*(season.to_numpy() for _, season in steps.groupby(steps.index.month))).pvalue)
