@@ -202,7 +202,9 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             )
         default = min(max(len(rows) // ROWS_PER_CELL, self.n_regimes or 3), MOST_DEFAULT_CELLS, len(rows))
         if (self.n_cells or 0) > len(rows):
-            raise RegimecastError(f"{len(rows)} rows cannot fill {self.n_cells} cells. Lower n_cells.")
+            raise RegimecastError(
+                f"n_cells={self.n_cells} exceeds the rows, n_samples={len(rows)}. Lower it."
+            )
         return self.n_cells or default
 
     def fit_sites(
@@ -260,5 +262,6 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _table(self, X: ArrayLike, reset: bool) -> np.ndarray:
         if isinstance(X, pd.DataFrame):
+            validate_data(self, X, reset=reset, skip_check_array=True)
             check_columns(X)
         return validate_data(self, X, dtype=np.float64, reset=reset)

@@ -105,7 +105,7 @@ def fewest_cells(
 
     @cache
     def is_enough(n_cells: int) -> bool:
-        return np.mean(quantizer.measure(rows, fit(n_cells))[1] < threshold) >= share
+        return bool(np.mean(quantizer.measure(rows, fit(n_cells))[1] < threshold) >= share)
 
     if len(rows) <= EXHAUSTIVE:
         return next(filter(is_enough, counts), counts[-1])

@@ -25,7 +25,7 @@ def regroup(points: np.ndarray, labels: np.ndarray, fewest: int, most: int) -> n
         others = np.arange(len(groups)) != widest
         worthwhile = saving > WORTHWHILE * costs[others][:, others].min(initial=np.inf)
         if len(groups) > most:
-            old = sorted(np.unravel_index(costs.argmin(), costs.shape), reverse=True)
+            old = sorted(divmod(int(costs.argmin()), len(groups)), reverse=True)
             new = [np.concatenate([groups[group] for group in old])]
         elif saving > 0 and (len(groups) < fewest or worthwhile):
             old, new = [widest], halves

@@ -1,5 +1,7 @@
 """Layouts of centroids in one and two dimensions."""
 
+import warnings
+
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from scipy.optimize import minimize
@@ -67,9 +69,11 @@ def line_up(sites: np.ndarray) -> np.ndarray:
     return _oriented(sammon(distances, start * distances.sum() / (2 * pdist(start).sum() or 1)), sites)[:, 0]
 
 
-def project(sites: np.ndarray, method: str = "sammon", seed: int = 0) -> np.ndarray:
+def project(
+    sites: np.ndarray, method: str = "sammon", seed: int = 0, start: np.ndarray | None = None
+) -> np.ndarray:
     """Lay sites out in two dimensions: x is the long axis, and both rise with the sum of the features."""
-    start = principal_axes(sites, 2)
+    start = principal_axes(sites, 2) if start is None else start
     if method == "sammon" or len(sites) < FEWEST_TO_EMBED:
         layout = sammon(cdist(sites, sites), start)
     else:
@@ -104,4 +108,6 @@ def _embed(sites: np.ndarray, start: np.ndarray, method: str, seed: int) -> np.n
         except ImportError as error:
             raise RegimecastError("The umap projection needs an extra: install regimecast[umap].") from error
         model = UMAP(n_neighbors=min(15, len(sites) - 1), init=start, random_state=seed, n_jobs=1)
-    return model.fit_transform(sites).astype(float)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "compatibility_layout", FutureWarning)
+        return model.fit_transform(sites).astype(float)

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from regimecast.hvt.estimator import HVT
 from regimecast.hvt.hierarchy import top_cells
 from regimecast.hvt.matching import inherit_numbers, overlap, regroup
-from regimecast.hvt.projection import align, line_up, project, sammon, stress
+from regimecast.hvt.projection import align, line_up, project, stress
 from regimecast.hvt.regimes import MOST_REGIMES, find_regimes, usefulness
 from regimecast.hvt.space import group_means, nearest, one_thread
 from regimecast.markov.regime_names import name_regimes
@@ -21,8 +21,10 @@ from regimecast.settings import Settings
 
 LEAST_SHARED = 2 / 3
 """Of the series, the periods and the cell count, for the last map to be worth continuing."""
+LEAST_CORRELATION = 0.7
+"""Of the typical series with its last version. Below it, these are other data under the same names."""
 LEAST_QUALITY = 0.75
-"""Cells, layout and regimes each give way to a fresh fit's once they are only this good by comparison."""
+"""The layout and the regimes each give way to a fresh fit's once they are only this good by comparison."""
 NOTICEABLE = 0.1
 """The share of periods in another regime, or of the layout's variance moved, that earns a note."""
 
@@ -44,13 +46,9 @@ def continue_map(previous: StateMap, panel: Panel, settings: Settings) -> StateM
         table, rows = hvt.fit_space(features)
         sites = _carry_cells(hvt, rows, shared, before["cell"].to_numpy() - 1, len(fresh.cells))
         labels = nearest(rows, sites, hvt.quantizer.norm)
-        fresh_squares = ((rows - fresh.hvt.sites_[fresh.states["cell"] - 1]) ** 2).sum()
-        if (
-            len(sites) < len(fresh.cells)
-            or LEAST_QUALITY * ((rows - sites[labels]) ** 2).sum() > fresh_squares + 1e-9
-        ):
-            return _restarted(fresh, "the data no longer fit the old cells")
-        layout = _carry_layout(hvt, sites, labels[shared], before[["x", "y"]].to_numpy())
+        layout = _carry_layout(
+            hvt.projection, settings.seed, sites, labels[shared], before[["x", "y"]].to_numpy()
+        )
         positions = line_up(sites)
         positions *= -1 if np.cov(positions[labels[shared]], before["position"])[0, 1] < 0 else 1
         hvt.fit_sites(table, rows, sites, layout, positions)
@@ -72,6 +70,9 @@ def _obstacle(previous: StateMap, fresh: StateMap) -> str | None:
     ):
         if first.isin(second).sum() < LEAST_SHARED * max(len(first), len(second)):
             return f"the {what} changed too much"
+    with np.errstate(all="ignore"):  # A constant series has no correlation.
+        if not old.corrwith(new).abs().median() >= LEAST_CORRELATION:
+            return "the past values changed too much"
     for setting in ("method", "projection", "n_factors"):
         if getattr(previous.hvt, setting) != getattr(fresh.hvt, setting):
             return f"hvt.{setting} changed"
@@ -93,14 +94,14 @@ def _carry_cells(hvt: HVT, rows: np.ndarray, shared: np.ndarray, old: np.ndarray
     return sites[np.argsort(inherit_numbers(common))]
 
 
-def _carry_layout(hvt: HVT, sites: np.ndarray, labels: np.ndarray, old_places: np.ndarray) -> np.ndarray:
+def _carry_layout(
+    projection: str, seed: int, sites: np.ndarray, labels: np.ndarray, old_places: np.ndarray
+) -> np.ndarray:
     """x and y for each site, from the old places of the shared periods, whose new cells are `labels`."""
-    layout = project(sites, hvt.projection, hvt.random_state)
-    if hvt.projection == "sammon":
-        start = group_means(old_places, labels, len(sites))[_nearest_known(sites, labels)]
-        carried = sammon(cdist(sites, sites), start)
-        if LEAST_QUALITY * stress(sites, carried) <= stress(sites, layout):
-            layout = carried
+    start = group_means(old_places, labels, len(sites))[_nearest_known(sites, labels)]
+    layout, redrawn = (project(sites, projection, seed, guess) for guess in (start, None))
+    if LEAST_QUALITY * stress(sites, layout) > stress(sites, redrawn):
+        layout = redrawn
     return align(layout, layout[labels], old_places)
 
 

@@ -48,9 +48,10 @@ def name_regimes(
     subjects = _subjects(panel, correlation)
     scores, means = (table[subjects.index].groupby(regimes).mean() for table in (z_scores, features))
     trending = features.mean() > features.std() / 2
-    # Among a hundred series the most extreme is often obscure, so familiar ones and targets count for more.
+    # The most extreme of many series is often obscure, so prefer the familiar, targets and the titled.
     weights = np.where(subjects.isin(EVERYDAY_TERMS.values()), 1.5, 1)
     weights *= np.where(subjects.index.isin(panel.targets), 1.2, 1)
+    weights *= np.where([panel.title(name) != name for name in subjects.index], 2, 1)
 
     def phrases(regime: int, least: float) -> dict[str, str]:
         score, mean = scores.loc[regime], means.loc[regime]
