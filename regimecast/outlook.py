@@ -6,7 +6,11 @@ import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
-from regimecast.evaluate.recession import PUBLISHED_RECESSION_MODEL, recession_probabilities
+from regimecast.evaluate.recession import (
+    PUBLISHED_RECESSION_MODEL,
+    recession_by_horizon,
+    recession_probabilities,
+)
 from regimecast.evaluate.regimes import covers_map, regimes_of_model, regimes_of_paths
 from regimecast.forecast import SCALES, Forecast
 from regimecast.markov.simulation import central_states
@@ -32,6 +36,8 @@ class Outlook:
     state_paths : ndarray of shape (n_paths, horizon), or None without msm
     recession : dict
         Each model's probability of recession within 12 months; empty where no chronology applies.
+    recession_by_horizon : Series
+        The published probability of recession within so many months.
     """
 
     published: Forecast
@@ -42,6 +48,7 @@ class Outlook:
     regime_model: str
     state_paths: np.ndarray | None
     recession: dict[str, float]
+    recession_by_horizon: pd.Series
 
     @property
     def states(self) -> pd.DataFrame:
@@ -88,6 +95,7 @@ def forecast_outlook(state_map: StateMap, settings: Settings) -> Outlook:
         regime_model=regime_model,
         state_paths=state_paths,
         recession=recession_probabilities(panel, settings),
+        recession_by_horizon=recession_by_horizon(panel, settings),
     )
 
 

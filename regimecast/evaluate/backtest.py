@@ -138,7 +138,7 @@ def _score_recession(panel: Panel, truth: Panel, settings: Settings) -> list[pd.
     if chronology is None or not probabilities:
         return []
     # Judged as of the end of the data, so that --as-of sees no later announcement.
-    outcome = chronology.within_a_year(panel.levels.index[-1:], today=truth.origin.asfreq("M", "end"))[0]
+    outcome = chronology.follows(panel.levels.index[-1:], today=truth.origin.asfreq("M", "end"))[0]
     return [
         pd.DataFrame(
             {"model": list(probabilities), "probability": list(probabilities.values()), "outcome": outcome}

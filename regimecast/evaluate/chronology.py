@@ -84,9 +84,9 @@ class Chronology:
                 status[months == peak + 1] = 1
         return status
 
-    def within_a_year(self, periods: pd.PeriodIndex, today: pd.Period) -> np.ndarray:
-        """Whether any of the 12 months after each period is in recession, as known `today`; NaN if open."""
-        status = self.known_at(today, periods.asfreq("M", "end").asi8[:, None] + np.arange(1, 13))
+    def follows(self, periods: pd.PeriodIndex, today: pd.Period, months: int = 12) -> np.ndarray:
+        """Whether a recession touches the `months` after each period, as known `today`; NaN if open."""
+        status = self.known_at(today, periods.asfreq("M", "end").asi8[:, None] + np.arange(1, months + 1))
         return np.where((status == 1).any(axis=1), 1.0, status.sum(axis=1))
 
 

@@ -23,7 +23,7 @@ def term_spread(panel: Panel, settings: Settings) -> pd.Series | None:
     return panel.levels[long] - panel.levels[short[0]] if short else panel.levels[long]
 
 
-def recession_probabilities(panel: Panel, settings: Settings) -> dict[str, float]:
+def recession_probabilities(panel: Panel, settings: Settings, months: int = 12) -> dict[str, float]:
     """Each model's probability, learned from the recessions announced by the origin.
 
     Empty where no chronology applies, or the history has yet to show a recession and an expansion.
@@ -31,7 +31,7 @@ def recession_probabilities(panel: Panel, settings: Settings) -> dict[str, float
     chronology = chronology_for(panel, settings)
     if chronology is None:
         return {}
-    labels = chronology.within_a_year(panel.levels.index, today=panel.origin.asfreq("M", "end"))
+    labels = chronology.follows(panel.levels.index, panel.origin.asfreq("M", "end"), months)
     labels[: panel.per_year] = np.nan
     if not ((labels == 0).any() and (labels == 1).any()):
         return {}
@@ -49,6 +49,18 @@ def recession_probabilities(panel: Panel, settings: Settings) -> dict[str, float
         **probabilities,
         "base_rate": float(np.nanmean(labels)),
     }
+
+
+def recession_by_horizon(panel: Panel, settings: Settings) -> pd.Series:
+    """The published probability within 3, 6, 9 and 12 months; empty where there is none.
+
+    Each span has its own probit, capped at the next one's. Only the last is backtested.
+    """
+    spans = pd.Index([12, 9, 6, 3], name="months")
+    chances = [
+        recession_probabilities(panel, settings, months).get(PUBLISHED_RECESSION_MODEL) for months in spans
+    ]
+    return pd.Series(chances, spans, float).cummin(skipna=False).dropna().sort_index()
 
 
 def probit_forecast(inputs: np.ndarray, labels: np.ndarray, penalties: np.ndarray) -> float:

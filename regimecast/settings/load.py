@@ -53,7 +53,8 @@ def _read_target(target: str) -> dict[str, Any]:
     if path.suffix.lower() not in (".yaml", ".yml"):
         return {"name": path.resolve().stem, "source": {"kind": "file", "path": str(path)}}
 
-    values = _parse_yaml(str(from_path(path).best() or ""), path.name)
+    text = from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    values = _parse_yaml(str(text or ""), path.name)
     if not isinstance(values, dict) or not values.get("source"):
         raise RegimecastError(f"{path.name} names no source. Add a line like `source: {{path: panel.csv}}`.")
     _anchor_paths(values, path.parent)

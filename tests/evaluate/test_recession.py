@@ -6,7 +6,7 @@ from synthetic import history_of, synthetic_levels, synthetic_panel
 
 from regimecast.evaluate.backtest import backtest
 from regimecast.evaluate.chronology import NBER_CHECKED, chronology_for
-from regimecast.evaluate.recession import probit_forecast, recession_probabilities
+from regimecast.evaluate.recession import probit_forecast, recession_by_horizon, recession_probabilities
 from regimecast.panel import Panel
 from regimecast.settings import Settings
 
@@ -36,7 +36,7 @@ def test_a_recession_is_unknown_until_it_is_announced():
 
 def test_the_event_is_any_of_the_next_twelve_months():
     periods = pd.PeriodIndex(["2006-12", "2007-01", "2009-05", "2009-06"], freq="M")
-    assert NBER.within_a_year(periods, pd.Period("2015-01")).tolist() == [0, 1, 1, 0]
+    assert NBER.follows(periods, pd.Period("2015-01")).tolist() == [0, 1, 1, 0]
 
 
 def test_the_probit_is_statsmodels():
@@ -53,6 +53,15 @@ def test_no_probability_without_dates_or_before_the_first_announcement():
     assert recession_probabilities(Panel.from_levels(levels), Settings()) == {}
     assert recession_probabilities(Panel.from_levels(levels["2003":"2008-11"]), US) == {}
     assert 0 < recession_probabilities(Panel.from_levels(levels["2003":"2008-12"]), US)["panel_probit"] < 1
+
+
+def test_the_probability_grows_with_the_span():
+    panel = synthetic_panel()
+    chances = recession_by_horizon(panel, US)
+    assert list(chances.index) == [3, 6, 9, 12]
+    assert chances.is_monotonic_increasing
+    assert chances[3] < chances[12] == recession_probabilities(panel, US)["panel_probit"]
+    assert recession_by_horizon(panel, Settings()).empty
 
 
 def test_the_backtest_scores_it_beside_the_yield_curve():
