@@ -1,23 +1,92 @@
-"""The report: one HTML file that needs nothing else."""
+"""The report: one HTML file that needs no network and no other file."""
 
-from html import escape
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
+import jinja2
+from markupsafe import Markup
+
 from regimecast.analysis import Analysis
+from regimecast.evaluate.chronology import chronology_for
+from regimecast.panel import Panel
+from regimecast.report.answers import answer
+from regimecast.report.blocks import Plot, Section
+from regimecast.report.data_tab import data_tab
+from regimecast.report.forecast_tab import forecast_tab
+from regimecast.report.map_tab import dynamics_tab, map_tab
+from regimecast.report.map_view import MapView
+from regimecast.report.payload import pack
+from regimecast.report.record_tab import record_tab
+from regimecast.report.scenario_page import scenario_sections
+from regimecast.report.wording import count, period_word, when
 from regimecast.scenario import CAVEAT, Scenario
+from regimecast.sources.fred import NOTICE
+
+FIRST_NOTES = 2
 
 
 def write_report(analysis: Analysis, path: str | Path) -> None:
     """Write a refresh's report."""
-    _write(path, analysis.settings.name, analysis.panel.notes, analysis.backtest.leaderboard.to_html())
+    panel, observations = analysis.panel, analysis.history.observations
+    chronology, view = chronology_for(panel, analysis.settings), MapView(analysis.state_map)
+    tabs = {
+        "Forecast": forecast_tab(analysis),
+        "Record": record_tab(analysis, chronology),
+        "Map": map_tab(analysis.state_map, view),
+        "Dynamics": dynamics_tab(analysis, view, chronology),
+        "Data": data_tab(analysis, chronology),
+    }
+    notices = list(observations.notes) if observations.historical else []
+    notes = [note for note in panel.notes if note not in (*notices, NOTICE)]
+    if len(notes) > FIRST_NOTES:
+        notes[FIRST_NOTES:] = [f"The Data tab has {count(len(notes) - FIRST_NOTES, 'more note')}."]
+    title = f"Economic outlook, {when(panel.origin, full=True)}"
+    subtitle = f"{analysis.settings.name} · {_extent(panel)}"
+    answers = answer(analysis, chronology)
+    _write(path, panel, tabs, title=title, subtitle=subtitle, notices=notices, notes=notes, answers=answers)
 
 
 def write_scenario_report(scenario: Scenario, path: str | Path) -> None:
     """Write the page that sets a scenario against its baseline."""
-    _write(path, "Scenario", (*scenario.assumptions, *scenario.warnings, CAVEAT), scenario.table.to_html())
+    panel = scenario.baseline.panel
+    title, notices = f"Scenario, from {when(panel.origin, full=True)}", [CAVEAT, *scenario.warnings]
+    tabs = {"Scenario": scenario_sections(scenario)}
+    _write(path, panel, tabs, title=title, subtitle=_extent(panel), notices=notices)
 
 
-def _write(path: str | Path, title: str, notes: tuple[str, ...], table: str) -> None:
-    text = "".join(f"<p>{escape(note)}</p>" for note in notes)
-    page = f'<!doctype html><meta charset="utf-8"><h1>{escape(title)}</h1>{text}{table}'
+def _extent(panel: Panel) -> str:
+    first, last = when(panel.levels.index[0]), when(panel.origin)
+    return f"{len(panel.series)} {period_word(panel)}ly series, {first} to {last}"
+
+
+def _write(path: str | Path, panel: Panel, tabs: Mapping[str, Iterable[Section]], **header: object) -> None:
+    sections = {name: list(tab) for name, tab in tabs.items()}
+    plots = [
+        block
+        for tab in sections.values()
+        for section in tab
+        for block in section.blocks
+        if isinstance(block, Plot)
+    ]
+    page = _template().render(
+        **header,
+        tabs=sections,
+        fred_notice=NOTICE * (NOTICE in panel.notes),
+        figures=Markup(pack(plots)),
+        styles=_asset(__package__, "report.css"),
+        script=_asset(__package__, "report.js"),
+        plotly=_asset("plotly", "package_data/plotly.min.js"),
+    )
     Path(path).write_text(page, encoding="utf-8")
+
+
+@cache
+def _template() -> jinja2.Template:
+    loader = jinja2.PackageLoader("regimecast.report", "")
+    return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("page.html")
+
+
+def _asset(package: str, name: str) -> Markup:
+    return Markup(files(package).joinpath(name).read_text(encoding="utf-8"))

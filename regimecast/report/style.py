@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import html
 import inspect
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec
 
@@ -18,13 +19,15 @@ import pandas as pd
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
+    from regimecast.report.wording import Unit
+
 Spec = dict[str, Any]
 P = ParamSpec("P")
 
 INK, MUTED, FAINT, RULE, WHITE = "#1f2933", "#5f6b76", "#aab3bb", "#e6e9ec", "#ffffff"
 BLUE, ORANGE, GREEN, PURPLE, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
-PALETTE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, "#f0e442", "#332288", "#999999", "#882255")
-"""Okabe and Ito's colours, then Tol's: distinct under the common kinds of colour blindness."""
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#332288", RED, "#f0e442", SKY, "#999999", "#882255")
+"""Okabe and Ito's colours, with some of Tol's: distinct under the common kinds of colour blindness."""
 DIVERGING = (
     "#2f74b3",
     "#5b9bc9",
@@ -47,10 +50,11 @@ SEQUENTIAL = (
     "#2f74b3",
     "#1b5c9e",
 )
-FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", Arial, sans-serif'
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, Arial, sans-serif'
 
 _AXIS = {
     "automargin": True,
+    "ticklabelstandoff": 4,
     "gridcolor": RULE,
     "linecolor": FAINT,
     "zerolinecolor": FAINT,
@@ -67,7 +71,14 @@ TEMPLATE: Spec = {
         "plot_bgcolor": WHITE,
         "xaxis": {**_AXIS, "showgrid": False, "showline": True, "zeroline": False},
         "yaxis": _AXIS,
-        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.01,
+            "yanchor": "bottom",
+            "traceorder": "normal",
+            "maxheight": 400,
+        },
         "hoverlabel": {"bgcolor": WHITE, "bordercolor": FAINT, "font": {"color": INK}, "align": "left"},
         "margin": {"l": 8, "r": 12, "t": 80, "b": 8},
     }
@@ -75,7 +86,7 @@ TEMPLATE: Spec = {
 
 
 class figure(Generic[P]):
-    """Decorates a function that returns a `Spec`, so that it returns a Plotly figure. `.spec` is the original."""
+    """Makes a function that returns a `Spec` return a Plotly figure. `.spec` is the original."""
 
     def __init__(self, spec: Callable[P, Spec]) -> None:
         functools.update_wrapper(self, spec)
@@ -108,6 +119,11 @@ def short(text: object, most: int = 28) -> str:
     return plain(text if len(text) <= most else text[: most - 1].rstrip(" ,:") + "…")
 
 
+def wrapped(text: str) -> str:
+    """`plain` text in lines that fit a legend on a phone."""
+    return "<br>".join(map(plain, textwrap.wrap(text, 48)))
+
+
 def colour(number: int) -> str:
     """The colour of a regime or other group, numbered from 1."""
     return PALETTE[(number - 1) % len(PALETTE)]
@@ -137,6 +153,15 @@ def bars(x: Any, y: Any, name: str, shade: Any, **more: Any) -> Spec:
     return {"type": "bar", "x": x, "y": y, "name": name, "marker": {"color": shade}, **more}
 
 
+def hover(unit: Unit, field: str = "y") -> str:
+    """The part of a hover template that shows a value in a unit."""
+    return f"%{{{field}:{'+' * unit.is_change}{'.2f' if unit.suffix else ',.6~r'}}}{unit.suffix}"
+
+
+def value_axis(unit: Unit) -> Spec:
+    return {"title": {"text": short(unit.label, 44)}, "ticksuffix": "%" * (unit.suffix == "%")}
+
+
 def band(x: np.ndarray, low: np.ndarray, high: np.ndarray, name: str, fill: str, **more: Any) -> Spec:
     """The area between two lines."""
     outline = np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]])
@@ -160,12 +185,14 @@ def axis(title: str, **more: Any) -> Spec:
 
 
 def label_axis(labels: Sequence[object], most: int = 28, **more: Any) -> Spec:
-    """An axis with a label at 0, 1, 2...; unlike categories, equal or number-like labels stay apart."""
-    return {
-        "tickvals": list(range(len(labels))),
-        "ticktext": [short(label, most) for label in labels],
-        **more,
-    }
+    """A y axis labelled at 0, 1, 2... from the top. Unlike categories, equal labels stay apart."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [short(label, most) for label in labels]}
+    return {**ticks, "range": [len(labels) - 0.4, -0.6], "showgrid": False, "zeroline": False, **more}
+
+
+def colour_bar(title: str) -> Spec:
+    heading = {"text": short(title, 44), "side": "right", "font": {"size": 12, "color": MUTED}}
+    return {"title": heading, "thickness": 10, "len": 0.75, "outlinewidth": 0, "xpad": 2}
 
 
 def time_axis(per_year: int, **more: Any) -> Spec:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,13 +13,16 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from regimecast.forecast import Scale
+    from regimecast.markov.state_map import StateMap
     from regimecast.panel import Panel
 
 MISSING = "\N{EN DASH}"
-FRED_NOTICE = "This product uses the FRED® API but is not endorsed or certified by the Federal Reserve Bank of St. Louis."
+NEGLIGIBLE = 0.005
+"""A skill this small rounds to nothing."""
 MODEL_NAMES = {
     "ensemble": "Published forecast",
     "regime": "Regime model",
+    "regime_no_map": "Regime model without the map",
     "msm": "Cell chain",
     "msm_unrepaired": "Cell chain without repair",
     "msm_repaired": "Cell chain with repair",
@@ -78,17 +80,24 @@ class Unit:
         digits = {"%": 1 if self.is_change else 2, " pts": 2}.get(self.suffix)
         return number(value, digits, self.is_change) + self.suffix * (suffix and math.isfinite(value))
 
+    def phrase(self, value: float) -> str:
+        """A shown value with what it is set against: "+3.0% on a year earlier"."""
+        since = re.search(r" on (a year earlier|the \w+ before)", self.label) if self.is_change else None
+        return self.shown(value) + (since[0] if since else f" ({self.label})" * self.is_change)
+
     def span(self, low: float, high: float) -> str:
         """Two model values as a range: "+1.2 to +3.4%"."""
-        return f"{self.shown(self.convert(low), suffix=False)} to {self.text(high)}"
+        return self.between(self.convert(low), self.convert(high))
+
+    def between(self, low: float, high: float) -> str:
+        """Two shown values as a range."""
+        return f"{self.shown(low, suffix=False)} to {self.shown(high)}"
 
     def gap(self, value: float, signed: bool = False) -> str:
         """A distance between two shown values, which for percentages is in points."""
-        return (
-            number(value, 2, signed) + " pts"
-            if self.suffix and math.isfinite(value)
-            else number(value, None, signed)
-        )
+        if not (self.suffix and math.isfinite(value)):
+            return number(value, None, signed)
+        return f"{number(value, 2 if abs(value) < 10 else 1, signed)} pts"
 
 
 def unit_of(panel: Panel, name: str, scale: Scale = "transformed") -> Unit:
@@ -111,14 +120,19 @@ def unit_of(panel: Panel, name: str, scale: Scale = "transformed") -> Unit:
     return Unit(f"change {since}", "", True)
 
 
+def usual_scale(panel: Panel, name: str) -> Scale:
+    """The scale on which people quote a series: a rate by its level, a price by its change."""
+    return "level" if panel.transforms[name].name == "yoy_diff" else "transformed"
+
+
 def number(value: float, digits: int | None = None, signed: bool = False) -> str:
-    """With thousands separators and a true minus sign; without `digits`, to three figures or whole."""
+    """With thousands separators and a true minus sign; without `digits`, to four figures or whole."""
     if not math.isfinite(value):
         return MISSING
     if abs(value) >= 1e15:
         return f"{value:.3g}"
     if digits is None:
-        digits = min(max(2 - math.floor(math.log10(abs(value))), 0), 6) if abs(value) >= 1e-6 else 0
+        digits = min(max(3 - math.floor(math.log10(abs(value))), 0), 6) if abs(value) >= 1e-6 else 0
     sign = "" if round(value, digits) == 0 else "\N{MINUS SIGN}" if value < 0 else "+" * signed
     return f"{sign}{abs(value):,.{digits}f}"
 
@@ -133,8 +147,27 @@ def chance(probability: float) -> str:
 
 
 def when(period: pd.Period, full: bool = False) -> str:
-    """ "Dec 2018", or in full "December 2018"; a quarter is "2018 Q4"."""
+    """A month as Dec 2018, or in full December 2018; a quarter as 2018 Q4."""
     return period.strftime("%F Q%q" if period.freqstr.startswith("Q") else "%B %Y" if full else "%b %Y")
+
+
+def spells(periods: pd.PeriodIndex) -> list[str]:
+    """Runs of consecutive periods, such as "Jan 2008 to Mar 2008"."""
+    ordinals = periods.asi8
+    starts = np.flatnonzero(np.diff(ordinals, prepend=ordinals[:1] - 2) != 1)
+    ends = np.append(starts[1:], len(periods))[: len(starts)] - 1
+    return [
+        when(periods[start]) + f" to {when(periods[end])}" * bool(end > start)
+        for start, end in zip(starts, ends, strict=True)
+    ]
+
+
+def regime_name(state_map: StateMap, regime: int) -> str:
+    return state_map.regime_names.get(regime, "not yet seen")
+
+
+def regime_label(state_map: StateMap, regime: int) -> str:
+    return f"{regime}: {regime_name(state_map, regime)}"
 
 
 def period_word(panel: Panel) -> str:
@@ -145,32 +178,31 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
-def listing(items: Iterable[str]) -> str:
-    """ "a, b and c"."""
-    *rest, last = items
-    return f"{', '.join(rest)} and {last}" if rest else last
-
-
 def model_name(model: str, in_sample: bool = False) -> str:
     return MODEL_NAMES.get(model, model) + " (in-sample)" * in_sample
 
 
 def skill_phrase(skill: float) -> str:
     """How errors compare with a benchmark's, to stand before its name: "12% smaller than"."""
-    if abs(skill) < 0.005:
+    if abs(skill) < NEGLIGIBLE:
         return "about the same as"
     return f"{percent(abs(skill))} {'smaller' if skill > 0 else 'larger'} than"
 
 
 def headline_series(panel: Panel, most: int = 6) -> list[str]:
     """The targets to lead with: all of a few; of many, one for each everyday concept and then the first."""
-    from regimecast.markov.regime_names import EVERYDAY_TERMS
+    from regimecast.markov.regime_names import DERIVED, EVERYDAY_TERMS
 
     if len(panel.targets) <= most:
         return list(panel.targets)
-    titles = {name: panel.title(name).replace("_", " ") for name in panel.targets}
-    familiar = [
-        next((name for name, title in titles.items() if re.search(pattern, title, re.IGNORECASE)), None)
-        for pattern in EVERYDAY_TERMS
-    ]
-    return [name for name in dict.fromkeys([*familiar, *titles]) if name is not None][:most]
+    titles = {name: panel.title(name).replace("_", " ").lower() for name in panel.targets}
+    plain = {name: title for name, title in titles.items() if not re.search(DERIVED, title)}
+    # Of several matches, the shortest title is usually the broadest measure.
+    matches = ([name for name in plain if re.search(pattern, plain[name])] for pattern in EVERYDAY_TERMS)
+    familiar = [min(names, key=lambda name: len(plain[name])) for names in matches if names]
+    return list(dict.fromkeys([*familiar, *titles]))[:most]
+
+
+def leading_first(panel: Panel, names: tuple[str, ...]) -> list[str]:
+    """The headline series, and then the rest of `names`."""
+    return list(dict.fromkeys([*headline_series(panel), *names]))

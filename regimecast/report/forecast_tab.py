@@ -1,0 +1,156 @@
+"""The Forecast tab."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from regimecast.analysis import Analysis
+from regimecast.forecast import SCALES, Forecast
+from regimecast.models.registry import PUBLISHED
+from regimecast.panel import Panel
+from regimecast.publish.changes import Changes
+from regimecast.publish.tables import calendar_years
+from regimecast.report import forecast_figures as figures
+from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
+from regimecast.report.predictor_figures import predictor_figures
+from regimecast.report.style import chart
+from regimecast.report.wording import (
+    MISSING,
+    Unit,
+    chance,
+    count,
+    leading_first,
+    model_name,
+    period_word,
+    unit_of,
+    when,
+)
+
+MEASURES = {"average": "average", "average_change": "change in the average", "q4_over_q4": "Q4 over Q4"}
+
+
+def forecast_tab(analysis: Analysis) -> Iterator[Section]:
+    panel, outlook, state_map = analysis.panel, analysis.outlook, analysis.state_map
+    forecast, names = outlook.published, leading_first(panel, panel.targets)
+    yield Section(
+        f"The next {count(forecast.horizon, period_word(panel))}",
+        [
+            f"The line is the median of {forecast.n_paths:,} simulated futures, and the bands hold 50%, 80% "
+            "and 90% of them. Click Simulations in a legend to see single paths.",
+            "A series that is released late is forecast from its own last value." * (panel.n_nowcast > 0),
+        ],
+        [
+            Plot.by_series(
+                panel, names, lambda name, scale=scale: figures.fan_chart.spec(forecast, name, scale)
+            )
+            for scale in SCALES
+        ],
+    )
+    if analysis.changes:
+        yield _changes(analysis.changes, panel, names, state_map.notes)
+    if table := _calendar_table(forecast, names):
+        text = "Medians, each over its 80% range. Released periods count at their actual values."
+        yield Section("Calendar years", [text], [table])
+    yield _regimes(analysis)
+    if outlook.state_paths is not None:
+        text = (
+            "The cell chain moves between the map's cells at the frequencies seen in the past. It shows "
+            "where history has led from here. It is a separate model from the published forecast."
+        )
+        yield Section(
+            "Cells", [text], [Plot([figures.state_forecast.spec(outlook, state_map)], width="full")]
+        )
+    for name, model in outlook.models.items():
+        if drawn := predictor_figures(model):
+            specs = [figure.to_plotly_json() for figure in drawn.values()]
+            for spec, caption in zip(specs, drawn, strict=True):
+                spec["layout"].pop("template", None)
+                spec["layout"]["title"] = chart(caption, [])["layout"]["title"]
+            text = "What this model leans on, fitted to all the data. A leading predictor is not a cause."
+            yield Section(f"Predictors: {model_name(name).lower()}", [text], [Plot([spec]) for spec in specs])
+
+
+def _regimes(analysis: Analysis) -> Section:
+    outlook = analysis.outlook
+    text = [
+        "Each simulated future is placed on the map, and the bars show the share in each regime."
+        if outlook.regime_model == PUBLISHED
+        else "Not every series on the map is forecast, so these chances come from past moves between regimes."
+    ]
+    regimes = figures.regime_probabilities.spec(outlook.regime_probabilities, analysis.state_map)
+    if not outlook.recession:
+        return Section("Regimes", text, [Plot([regimes], width="full")])
+    models = "; ".join(
+        f"{model_name(name).lower()}, {chance(value)}" for name, value in outlook.recession.items()
+    )
+    note = (
+        "The chance that at least one month up to then is in recession. Within 12 months, by model: "
+        f"{models}. Only that horizon is backtested."
+    )
+
+    return Section(
+        "Regimes and recession",
+        text,
+        [Plot([regimes]), Plot([figures.recession_probabilities.spec(outlook.recession_by_horizon)], note)],
+    )
+
+
+def _calendar_table(forecast: Forecast, names: list[str]) -> Table | None:
+    panel, years = forecast.panel, calendar_years(forecast)
+    columns = [(year, measure) for year in sorted(set(years["year"])) for measure in MEASURES]
+    if not columns:
+        return None
+    cells: dict[tuple[str, int, str], Cell] = {}
+    for name, year, measure, kind, low, median, high in years.itertuples(index=False):
+        unit = unit_of(panel, name, "level")
+        if kind != "level":
+            unit = Unit("", "%" if kind == "per cent" else " pts" * bool(unit.suffix), is_change=True)
+        span = "actual" if low == high else unit.between(low, high) * (unit.shown(low) != unit.shown(high))
+        cells[name, year, measure] = (unit.shown(median), span) if np.isfinite(median) else MISSING
+    head: list[Cell] = ["Series", *((str(year), MEASURES[measure]) for year, measure in columns)]
+    rows = [
+        [
+            series_cell(panel, name, panel.info[name].units if name in panel.info else ""),
+            *(cells[name, *column] for column in columns),
+        ]
+        for name in names
+    ]
+    return Table("Annual averages and changes", head, rows)
+
+
+def _changes(changes: Changes, panel: Panel, names: list[str], map_notes: tuple[str, ...]) -> Section:
+    text = [
+        f"The last forecast was published on {changes.previous.published_at:%Y-%m-%d}, from data to "
+        f"{when(changes.previous_origin, full=True)}. Since then the source has added "
+        f"{count(len(changes.new_values), 'value')} and revised {len(changes.revised_values):,}.",
+        " ".join(map_notes),
+    ]
+    shared = set(changes.moves["series"])
+    if not (names := [name for name in names if name in shared]):
+        return Section(
+            "What changed since the last refresh", [*text, "The two forecasts have nothing to compare."]
+        )
+    rows = []
+    for name in names:
+        moves, unit = figures.shown_moves(changes, panel, name), unit_of(panel, name)
+        rows.append(
+            [
+                series_cell(panel, name, unit.label),
+                when(pd.Period(moves["date"][-1], panel.origin.freq)),
+                *(unit.shown(moves[key][-1]) for key in ("previous", "current")),
+                *(unit.gap(moves[part][-1], signed=True) for part in figures.MOVE_PARTS),
+            ]
+        )
+    head = ["Series", "For", "Then", "Now", *figures.MOVE_PARTS.values()]
+    note = "The three parts add up to the move. Refitting includes any change in settings or code."
+    return Section(
+        "What changed since the last refresh",
+        text,
+        [
+            Table("The median forecast, then and now", head, rows, note),
+            Plot.by_series(
+                panel, names, lambda name: figures.forecast_moves.spec(changes, panel, name), width="full"
+            ),
+        ],
+    )

@@ -1,0 +1,56 @@
+"""The sections of a scenario's page."""
+
+from collections.abc import Iterator
+
+from regimecast.forecast import SCALES, Scale
+from regimecast.report import forecast_figures as figures
+from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
+from regimecast.report.wording import leading_first, unit_of, usual_scale, when
+from regimecast.scenario import Scenario
+
+
+def scenario_sections(scenario: Scenario) -> Iterator[Section]:
+    panel = scenario.baseline.panel
+    names, end = leading_first(panel, panel.targets), when(scenario.baseline.periods[-1], full=True)
+    yield Section("What is assumed", scenario.assumptions)
+    head: list[Cell] = ["Series", "Latest", "Baseline", "Scenario", "Difference"]
+    rows = [_row(scenario, name, usual_scale(panel, name)) for name in names]
+    yield Section(
+        "What goes with it",
+        [
+            "The baseline is the published forecast. Lines are medians, and bands hold 80% of the "
+            "simulated futures."
+        ],
+        [
+            Table(f"Medians for {end}, each over its 80% range", head, rows),
+            *(
+                Plot.by_series(
+                    panel, names, lambda name, scale=scale: figures.scenario_chart.spec(scenario, name, scale)
+                )
+                for scale in SCALES
+            ),
+        ],
+    )
+    plots = [
+        Plot([figures.regime_probabilities.spec(probabilities, scenario.state_map, side.title())])
+        for side, probabilities in scenario.regime_probabilities.items()
+    ]
+    if plots:
+        yield Section("Regimes", ["The share of simulated futures in each regime."], plots)
+    if panel.notes:
+        yield Section("Notes on the data", panel.notes)
+
+
+def _row(scenario: Scenario, name: str, scale: Scale) -> list[Cell]:
+    panel = scenario.baseline.panel
+    unit = unit_of(panel, name, scale)
+    before, after = (
+        figures.fan_quantiles(figures.shown_paths(side, name, scale)[1])
+        for side in (scenario.baseline, scenario.conditional)
+    )
+    return [
+        series_cell(panel, name, unit.label),
+        unit.shown(before[0.5][0]),
+        *((unit.shown(fan[0.5][-1]), unit.between(fan[0.1][-1], fan[0.9][-1])) for fan in (before, after)),
+        unit.gap(after[0.5][-1] - before[0.5][-1], signed=True),
+    ]
