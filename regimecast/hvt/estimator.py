@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.cluster.hierarchy import ward
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
@@ -17,7 +16,7 @@ from regimecast.hvt.anomalies import held_out_errors, usual_limit
 from regimecast.hvt.checks import MOST_CELLS, check_columns, check_parameters
 from regimecast.hvt.hierarchy import descend, fewest_cells, grow, top_cells
 from regimecast.hvt.projection import line_up, project
-from regimecast.hvt.quantize import Quantizer
+from regimecast.hvt.quantize import Quantizer, ward_tree
 from regimecast.hvt.regimes import find_regimes
 from regimecast.hvt.space import METRICS, Space, one_thread, row_errors
 
@@ -170,7 +169,7 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def linkage(self) -> np.ndarray:
         """Ward's tree of the first level's map, in SciPy's format. Leaf i is cell i + 1."""
-        return ward(self.cells_.loc[self.cells_["level"] == 1, ["x", "y"]])
+        return ward_tree(self.cells_.loc[self.cells_["level"] == 1, ["x", "y"]].to_numpy())
 
     def save(self, path: str | Path) -> None:
         """Write the fitted map as versioned JSON, without the training rows' labels and errors."""

@@ -1,10 +1,11 @@
 """Keeping a grouping recognisable while the points under it change."""
 
 import numpy as np
-from scipy.cluster.hierarchy import to_tree, ward
+from scipy.cluster.hierarchy import to_tree
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from regimecast.hvt.quantize import ward_tree
 from regimecast.hvt.space import members_of
 
 WORTHWHILE = 1.5
@@ -55,7 +56,7 @@ def inherit_numbers(shared: np.ndarray) -> np.ndarray:
 def _best_split(points: np.ndarray, members: np.ndarray) -> tuple[float, list[np.ndarray]]:
     if len(members) == 1:
         return 0, []
-    tree = ward(points[members])
+    tree = ward_tree(points[members])
     first = np.isin(np.arange(len(members)), to_tree(tree).left.pre_order())
     return tree[-1, 2] ** 2 / 2, [members[first], members[~first]]
 

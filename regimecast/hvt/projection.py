@@ -58,7 +58,7 @@ def stress(sites: np.ndarray, layout: np.ndarray, metric: str = "euclidean") -> 
 def principal_axes(points: np.ndarray, n_dimensions: int) -> np.ndarray:
     """Classical scaling: the leading principal components, padded with zeros."""
     centred = points - points.mean(axis=0)
-    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1][:, :n_dimensions]
+    axes = np.linalg.svd(centred, full_matrices=False)[2][:n_dimensions].T
     return np.pad(_oriented(centred @ axes, points), [(0, 0), (0, n_dimensions - axes.shape[1])])
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, ward
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.utils import check_random_state
 
 from regimecast.hvt.space import METRICS, group_means, members_of, nearest, row_errors
@@ -20,6 +20,8 @@ ROUNDS, POLISHING_ROUNDS = 100, 8
 TOLERANCE = 1e-3
 """Lloyd's rounds end when no more than this share of rows changes cell."""
 MEDOID_CANDIDATES = 64
+SAME = 1e-7
+"""Rows closer than this, relative to the whole table, differ by rounding alone."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,7 @@ class Quantizer:
         """Return a function from a cell count to sites. They are fewer if the distinct rows are."""
         if len(rows) > SMALL:
             return lambda n_cells: self._fit_long(rows, n_cells, check_random_state(seed))
-        if len(rows) == 1:
-            return lambda n_cells: rows
-        tree = ward(rows)
+        tree = ward_tree(rows)
 
         def fit(n_cells: int) -> np.ndarray:
             labels = cut(tree, n_cells)
@@ -96,7 +96,7 @@ class Quantizer:
             return labels
         errors = row_errors(rows, sites, labels, self.norm)
         for cell in empty:
-            if errors.max() < 1e-9:
+            if errors.max() <= SAME * rows.std():
                 break
             copies = (rows == rows[errors.argmax()]).all(axis=1)
             labels[copies], errors[copies] = cell, 0
@@ -110,10 +110,17 @@ class Quantizer:
         return candidates[cdist(candidates, cell, metric).sum(axis=1).argmin()]
 
 
+def ward_tree(points: np.ndarray) -> np.ndarray:
+    """Ward's linkage in SciPy's format; empty for one point."""
+    return ward(pdist(points)) if len(points) > 1 else np.empty((0, 4))
+
+
 def cut(tree: np.ndarray, n_groups: int) -> np.ndarray:
     """Labels from 0 for that many groups of a linkage, even if heights tie. Equal points stay together."""
+    if not len(tree):
+        return np.zeros(1, dtype=int)
     ranked = tree.copy()
-    ranked[:, 2] = np.cumsum(tree[:, 2] > 0)
+    ranked[:, 2] = np.cumsum(tree[:, 2] > SAME * tree[:, 2].max())
     return fcluster(ranked, n_groups, "maxclust") - 1
 
 

@@ -1,10 +1,9 @@
 """Regimes: Ward clusters of the map."""
 
 import numpy as np
-from scipy.cluster.hierarchy import ward
 from scipy.spatial.distance import cdist
 
-from regimecast.hvt.quantize import cut
+from regimecast.hvt.quantize import cut, ward_tree
 
 MOST_REGIMES = 8
 """The most that are chosen unasked."""
@@ -17,9 +16,7 @@ def find_regimes(layout: np.ndarray, sizes: np.ndarray, n_regimes: int | None = 
 
     Without `n_regimes`, the count is the one with the best `usefulness`.
     """
-    if len(layout) == 1:
-        return np.array([1])
-    tree = ward(layout)
+    tree = ward_tree(layout)
     counts = [n_regimes] if n_regimes else range(2, min(MOST_REGIMES, max(len(layout) - 1, 2)) + 1)
     distances = cdist(layout, layout)
     cuts = {count: cut(tree, count) for count in counts}

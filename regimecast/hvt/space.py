@@ -30,9 +30,8 @@ class Space:
             scale = np.where(deviation > 1e-12 * np.abs(mean), deviation, 1)
         if n_factors is None:
             return cls(mean, scale)
-        scores = cls(mean, scale).z_scores(table)
-        covariance = scores.T @ scores / max(len(table) - 1, 1)
-        variances, vectors = (part[..., ::-1][..., :n_factors] for part in np.linalg.eigh(covariance))
+        _, spreads, vectors = np.linalg.svd(cls(mean, scale).z_scores(table), full_matrices=False)
+        variances, vectors = spreads[:n_factors] ** 2 / max(len(table) - 1, 1), vectors[:n_factors].T
         vectors = vectors * np.where(vectors.sum(axis=0) < 0, -1, 1)
         # Factors keep their relative sizes and have a mean variance of 1, so errors read as for z-scores.
         return cls(mean, scale, vectors / (np.sqrt(variances.mean()) or 1))

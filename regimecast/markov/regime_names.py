@@ -65,7 +65,9 @@ def name_regimes(
     for regime, name in (earlier or {}).items():
         if regime in scores.index:
             still_average = name == UNREMARKABLE and not phrases(regime, 1.5 * NOTABLE)
-            if still_average or set(name.split(", ")) <= set(phrases(regime, NOTABLE / 2).values()):
+            # Whether a series counts as trending can flicker, and is no reason to rename.
+            holding = {phrase.removeprefix("fast-") for phrase in phrases(regime, NOTABLE / 2).values()}
+            if still_average or all(phrase.removeprefix("fast-") in holding for phrase in name.split(", ")):
                 names[regime] = name
     for regime in regimes.value_counts().index.difference(list(names), sort=False).tolist():
         telling: dict[str, str] = {}

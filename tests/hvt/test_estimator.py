@@ -175,6 +175,12 @@ def test_repeated_rows_and_a_constant_column(method, n_rows):
         HVT(5, method=method).fit(rows)
 
 
+def test_rows_that_differ_by_rounding_share_a_cell():
+    rng = np.random.default_rng(0)
+    rows = rng.integers(3, size=(120, 2)) + rng.normal(scale=1e-13, size=(120, 2))
+    assert len(HVT().fit(rows).cells_) == 9
+
+
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [

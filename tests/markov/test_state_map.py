@@ -121,7 +121,10 @@ def test_names_come_from_titles_and_z_scores():
 
 
 def test_a_name_lasts_only_while_it_is_true():
-    found = names(TITLES, QUADRANTS, earlier={1: "high inflation", 2: "high inflation"})
+    found = names(
+        TITLES, QUADRANTS, earlier={1: "high inflation", 2: "high inflation", 3: "fast-rising unemployment"}
+    )
+    assert found[3] == "fast-rising unemployment"
     assert (found[1], found[2]) == ("high inflation", "rising unemployment, low inflation")
 
 
