@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 MAX_FACTORS = 8
+_FIRST_REFINEMENTS = 10
 _MAX_ROUNDS = 50
 _TOLERANCE = 1e-3
 """Root mean square move of the filled values, in standard deviations, at which EM stops."""
@@ -36,16 +37,27 @@ def _factor_fit(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
     n_factors = min(MAX_FACTORS, max(1, min(values.shape) // 3))
     ragged = np.flatnonzero(missing.any(axis=1))
     holes = missing[ragged]
+    # The axes are refined along with the fills: a full decomposition in each round costs series cubed.
+    axes = np.random.default_rng(0).normal(size=(values.shape[1], n_factors))
+    for _ in range(_FIRST_REFINEMENTS):
+        axes = _refine(scores, axes)
     for _ in range(_MAX_ROUNDS):
         centre = scores.mean(axis=0)
         centred = scores - centre
-        variances, axes = np.linalg.eigh(centred.T @ centred)
+        axes = _refine(centred, axes)
+        factors = centred @ axes
+        variances = (factors**2).sum(axis=0)
+        noise = (np.vdot(centred, centred) - variances.sum()) / (values.shape[1] - n_factors)
         # Shrinking each factor by the noise keeps rows with few values from being fitted wildly.
-        weights = 1 - variances[:-n_factors].mean() / np.maximum(variances[-n_factors:], 1e-12)
-        loadings = axes[:, -n_factors:]
-        fit = centre + (centred[ragged] @ loadings * weights) @ loadings.T
+        weights = np.maximum(0, 1 - noise / np.maximum(variances, 1e-12))
+        fit = centre + (factors[ragged] * weights) @ axes.T
         move = np.sqrt(np.mean((fit - scores[ragged])[holes] ** 2))
         scores[ragged] = np.where(holes, fit, scores[ragged])
         if move < _TOLERANCE:
             break
     return mean + scale * scores
+
+
+def _refine(centred: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """One step of subspace iteration towards the leading principal axes."""
+    return np.linalg.svd(centred.T @ (centred @ axes), full_matrices=False)[0]

@@ -124,6 +124,6 @@ def _cut(observations: Observations, as_of: str) -> dict[str, RawSeries]:
         if infer_frequency(series.known_on().dates) == "quarterly":
             series = series.where(months_of(series.dates) // 3 < (last + 1) // 3)
         if (day := series.release_in(*_days_after(last, 12))) is not None:
-            series = series.where(series.published <= day)
+            series = series.published_by(day)
         cut[name] = series
     return cut

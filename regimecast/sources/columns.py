@@ -11,16 +11,17 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import SeriesInfo
-from regimecast.sources.grids import MAX_SERIES, check_limit
+from regimecast.sources.grids import MAX_SERIES, check_limit, label
 from regimecast.sources.numbers import NumberReader, is_number, is_numeric
 from regimecast.sources.observations import RawSeries
-from regimecast.sources.tables import NoTable, Table, label
+from regimecast.sources.tables import NoTable, Table
+from regimecast.sources.titles import known_title
 
 _ID_NAME = re.compile(r"unique.?id|series(.?id)?|item.?id|variable", re.I)
 _VALUE_NAME = re.compile(r"y|value|obs.?value", re.I)
 _CALENDAR_NAME = re.compile(r"year|quarter|month|day", re.I)
-_ROW_NAME = re.compile(r"|unnamed: ?\d+|index|row|id|no\.?|#|x|\.\.\.1", re.I)
-_ALFRED_NAME = re.compile(r"(.+)_([12]\d{3})([01]\d)([0-3]\d)")
+_ROW_NAME = re.compile(r"|unnamed: ?\d+|index|row|id|no\.?|#|\.\.\.1", re.I)
+_ALFRED_NAME = re.compile(r"(.+)_([12]\d{7})")
 
 
 def read_series(
@@ -34,9 +35,9 @@ def read_series(
         for column in columns
         if table.names[column] in (wanted or ()) or is_numeric(table.cells(column))
     ]
-    id_column = _find_id_column(table, [column for column in columns if column not in numeric])
-    numeric = [column for column in numeric if column != id_column]
-    if id_column is not None:
+    id_columns = _find_id_columns(table, [column for column in columns if column not in numeric])
+    numeric = [column for column in numeric if column not in id_columns]
+    if id_columns:
         numeric = [column for column in numeric if _VALUE_NAME.fullmatch(table.names[column])] or numeric
     if not numeric:
         raise NoTable(f"{table.grid.name} has dates but no column of numbers. Add one.")
@@ -51,16 +52,11 @@ def read_series(
                 "Name the column, or quote numbers that hold the delimiter."
             )
         values, unit = np.full(len(cells), np.nan), ""
-        if (
-            wanted is None
-            or id_column is not None
-            or name in wanted
-            or len(numeric) == 1
-            or _vintage_of(name)
-        ):
+        if wanted is None or id_columns or name in wanted or len(numeric) == 1 or _vintage_of(name):
             values, unit = reader.read(cells, partial(table.cite, column))
-        info = SeriesInfo("", unit or table.units.get(column) or _unit_in(name), table.codes.get(column))
-        for part, rows in _split(table, id_column, name, suffixed=len(numeric) > 1):
+        unit = unit or table.units.get(column) or _unit_in(name)
+        for part, rows in _split(table, id_columns, name, suffixed=len(numeric) > 1):
+            info = SeriesInfo(known_title(part, bool(table.codes)), unit, table.codes.get(column))
             series.append((part, _tidy(table, part, rows, values[rows], info)))
     check_limit(table.grid.name, len(series), MAX_SERIES, "series")
     return _gather_vintages(series)
@@ -103,27 +99,32 @@ def _is_bookkeeping(table: Table, column: int) -> bool:
     )
 
 
-def _find_id_column(table: Table, textual: list[int]) -> int | None:
-    """The column that names each row's series in a long table."""
-    for column, name in table.names.items():
-        if _ID_NAME.fullmatch(name):
-            return column
-    if 3 * len(np.unique(table.dates)) > 2 * len(table.dates):
-        return None
-    pairs = {
-        column: len(set(zip(table.cells(column), table.dates.tolist(), strict=True))) for column in textual
-    }
-    best = max(pairs, key=pairs.__getitem__, default=None)
-    return best if best is not None and len(set(table.cells(best))) > 1 else None
+def _find_id_columns(table: Table, textual: list[int]) -> list[int]:
+    """The columns that name each row's series in a long table: those that tell many repeated dates apart."""
+
+    def distinct_rows(columns: list[int]) -> int:
+        keys = pd.DataFrame(table.grid.cells[table.rows[:, None], columns]).assign(date=table.dates)
+        return int((~keys.duplicated()).sum())
+
+    chosen = [column for column, name in table.names.items() if _ID_NAME.fullmatch(name)][:1]
+    for column in textual:
+        if column not in chosen and distinct_rows([*chosen, column]) >= 1.25 * distinct_rows(chosen):
+            chosen.append(column)
+    return sorted(chosen)
 
 
 def _split(
-    table: Table, id_column: int | None, name: str, suffixed: bool
+    table: Table, id_columns: list[int], name: str, suffixed: bool
 ) -> Iterator[tuple[str, np.ndarray]]:
-    if id_column is None:
+    if not id_columns:
         yield name or "value", np.arange(len(table.rows))
         return
-    codes, written = pd.factorize(table.cells(id_column))
+    ids = table.cells(id_columns[0])
+    if len(id_columns) > 1:
+        ids = np.array(
+            ["_".join(map(label, row)) for row in table.grid.cells[table.rows[:, None], id_columns]]
+        )
+    codes, written = pd.factorize(ids)
     # Ids that were typed as "gdp" and "GDP." are one series, under its commonest spelling.
     spellings = defaultdict(list)
     for code in np.argsort(-np.bincount(codes), kind="stable"):
@@ -133,7 +134,7 @@ def _split(
     for group in sorted(spellings.values(), key=min):
         rows = np.sort(np.concatenate([rows_of[code] for code in group]))
         if not (series := label(written[group[0]])):
-            raise RegimecastError(f"{table.cite(id_column, rows[0])} names no series. Fill it in.")
+            raise RegimecastError(f"{table.cite(id_columns[0], rows[0])} names no series. Fill it in.")
         yield f"{series}_{name}" if suffixed else series, rows
 
 
@@ -154,9 +155,10 @@ def _tidy(table: Table, name: str, rows: np.ndarray, values: np.ndarray, info: S
 
 
 def _vintage_of(name: str) -> tuple[str, np.datetime64] | None:
-    match = _ALFRED_NAME.fullmatch(name)
-    day = match and pd.to_datetime("".join(match.groups()[1:]), format="%Y%m%d", errors="coerce")
-    return (match[1], np.datetime64(day.date())) if match and not pd.isna(day) else None
+    if not (match := _ALFRED_NAME.fullmatch(name)):
+        return None
+    day = pd.to_datetime(match[2], format="%Y%m%d", errors="coerce")
+    return None if pd.isna(day) else (match[1], np.datetime64(day.date()))
 
 
 def _gather_vintages(series: list[tuple[str, RawSeries]]) -> list[tuple[str, RawSeries]]:

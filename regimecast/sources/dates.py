@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,13 @@ _FORMS = [
         rf"(?P<name>[a-z]{{3,9}})[-/ .]+(?P<day>\d\d?)[-/ ,]+{_YEAR}{_TIME}",
     )
 ]
-_DIGITS = re.compile(r"(?P<year>[12]\d{3})(?:(?P<month>[01]\d)(?P<day>[0-3]\d)?)?")
+_NUMBER_FORMS = [
+    re.compile(form)
+    for form in (
+        r"(?P<year>[12]\d{3})(?:\.?(?P<month>[01]\d)(?P<day>[0-3]\d)?)?",
+        r"(?P<month>[01]\d)\.(?P<year>[12]\d{3})",
+    )
+]
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _STRAY_DAYS = 3653
 
@@ -52,18 +59,22 @@ def split_date(cell: object) -> Written | None:
     if not isinstance(cell, str):
         return None
     text = unicodedata.normalize("NFKC", cell).strip().strip("'").lower()
-    return next((_written(match) for form in _FORMS if (match := form.fullmatch(text))), None)
+    return _first_match(_FORMS, text)
 
 
 def split_number_date(cell: object, serial: bool) -> Written | None:
-    """Read 2024, 202401 or 20240131, or with `serial` a spreadsheet's count of days."""
+    """Read 2024, 202401, 2024.01, 01.2024 or 20240131, or with `serial` a spreadsheet's count of days."""
     text = str(cell).strip().removesuffix(".0")
     if not serial:
-        return _written(match) if (match := _DIGITS.fullmatch(text)) else None
+        return _first_match(_NUMBER_FORMS, text)
     if not re.fullmatch(r"\d{3,5}", text):
         return None
     day = _SPREADSHEET_EPOCH + timedelta(int(text))
     return Written(day.year, day.month, day.day)
+
+
+def _first_match(forms: list[re.Pattern[str]], text: str) -> Written | None:
+    return next((_written(match) for form in forms if (match := form.fullmatch(text))), None)
 
 
 def _written(match: re.Match[str]) -> Written | None:
@@ -81,11 +92,14 @@ def resolve_dates(
     written: Sequence[Written], day_first: bool | None, cite: Callable[[int], str]
 ) -> np.ndarray:
     """Return datetime64[D] for a whole column. `cite` names the place and the text of an entry."""
-    years, months, days, swappable = np.array(written, int).T
-    years = _full_years(years)
-    swappable = swappable.astype(bool)
-    swapped = np.where(swappable, days, months), np.where(swappable, months, days)
-    readings = {False: _assemble(years, months, days), True: _assemble(years, *swapped)}
+    fields = np.fromiter(chain.from_iterable(written), int).reshape(-1, 4).T
+    written_years, months, days, swappable = *fields[:3], fields[3].astype(bool)
+    years = _full_years(written_years)
+    swapped = _assemble(years, np.where(swappable, days, months), np.where(swappable, months, days))
+    readings = {False: _assemble(years, months, days), True: swapped}
+    if swappable.all() and not any(map(_in_order, readings.values())):
+        year_first = _assemble(_full_years(months), days, written_years)
+        readings = dict.fromkeys(readings, year_first) if _in_order(year_first) else readings
     if day_first is None:
         day_first = _choose_order(readings, swappable, cite)
     dates = readings[day_first]
@@ -107,6 +121,11 @@ def resolve_dates(
     return dates
 
 
+def _in_order(values: np.ndarray) -> bool:
+    """Rising or falling throughout, and so with no NaT."""
+    return bool((values[1:] >= values[:-1]).all() or (values[1:] <= values[:-1]).all())
+
+
 def _full_years(years: np.ndarray) -> np.ndarray:
     """A two-digit year is the latest that is not in the future, unless the rows' order says otherwise."""
     short = years < 100
@@ -114,8 +133,7 @@ def _full_years(years: np.ndarray) -> np.ndarray:
         return years
     limit = date.today().year + 1
     counted = np.unwrap(years, period=100)
-    steps = np.diff(counted)
-    if short.all() and ((steps >= 0).all() or (steps <= 0).all()):
+    if short.all() and _in_order(counted):
         return counted + (limit - counted.max()) // 100 * 100
     return np.where(short, years + (limit - years) // 100 * 100, years)
 

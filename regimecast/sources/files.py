@@ -11,10 +11,10 @@ from regimecast.errors import RegimecastError
 from regimecast.settings.data import SourceSettings
 from regimecast.sources.columns import first_conflict, read_series, text_columns
 from regimecast.sources.fred_md import has_codes, stack_vintages
-from regimecast.sources.grids import MAX_BYTES, MAX_SERIES, Grid, check_limit, is_data_file, read_grids
+from regimecast.sources.grids import MAX_BYTES, MAX_SERIES, Grid, check_limit, is_data_file, label, read_grids
 from regimecast.sources.observations import Observations, RawSeries
 from regimecast.sources.snapshots import is_snapshot, load_snapshot
-from regimecast.sources.tables import NoTable, find_table, label
+from regimecast.sources.tables import NoTable, find_table
 from regimecast.sources.unfinished import drop_unfinished_months
 
 MAX_FILES = 2000

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
@@ -33,7 +34,7 @@ def download_vintage(url: str, source: SourceSettings) -> tuple[str, bytes]:
     host = urlsplit(url).hostname or "The server"
     for address in addresses:
         try:
-            content = with_retries(lambda: _download_file(address, source, len(addresses) > 1), source, host)  # noqa: B023
+            content = with_retries(partial(_download_file, address, source, len(addresses) > 1), source, host)
             return PurePosixPath(urlsplit(address).path).name or host, content
         except Refusal as refusal:
             reason = refusal.status
@@ -65,11 +66,9 @@ def stack_vintages(files: Sequence[tuple[str, Observations]]) -> Observations:
             )
         by_day[day] = name, file
     newest_name, newest = by_day[max(by_day)]
+    renamed = {old: new for old, new in RENAMED.items() if new in newest.series}
     copies = {
-        day: {
-            new if (new := RENAMED.get(name)) in newest.series else name: one
-            for name, one in file.series.items()
-        }
+        day: {renamed.get(name, name): one for name, one in file.series.items()}
         for day, (_, file) in by_day.items()
     }
     series = {

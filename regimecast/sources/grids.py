@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import unicodedata
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -34,6 +35,12 @@ class Grid:
 
     def place(self, row: int) -> str:
         return f"{self.name}, {'line' if self.delimiter else 'row'} {row + 1}"
+
+
+def label(cell: object) -> str:
+    """A cell as a name: on one line, with no padding and no invisible characters."""
+    text = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFC", text).split())))
 
 
 def check_limit(name: str, count: int, limit: int, unit: str) -> None:
@@ -87,14 +94,15 @@ def _read_text(name: str, content: bytes) -> Grid:
     # Rows from the middle are data, whatever stands above or below the table.
     dated = [line for line in lines[len(lines) // 3 :][:2000] if re.search(r"\d", line)] or lines
     dialect = Sniffer().sniff("".join(dated[: max(2, min(20, 4000 // len(dated[0])))]), delimiters=",;\t|")
-    delimiter = (dialect and dialect.delimiter) or ","
+    delimiter = (dialect.delimiter or " ") if dialect else ","
     _check_shape(name, len(lines) - 1, dated[0].count(delimiter) + 1)
     rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-    if open_quote := next((n for n, row in enumerate(rows, 1) if row and row[-1].count("\n") > 10), None):
-        raise RegimecastError(f"{name}, line {open_quote}: a quotation mark is never closed. Remove it.")
+    for number, row in enumerate(rows if len(rows) < len(lines) else (), 1):
+        if row and row[-1].count("\n") > 10:
+            raise RegimecastError(f"{name}, line {number}: a quotation mark is never closed. Remove it.")
     width = max(map(len, rows))
     _check_shape(name, len(rows) - 1, width)
-    cells = np.array([row + [""] * (width - len(row)) for row in rows], object)
+    cells = np.array([row if len(row) == width else row + [""] * (width - len(row)) for row in rows], object)
     return Grid(name, cells.reshape(len(rows), width), delimiter)
 
 
@@ -112,13 +120,15 @@ def _read_workbook(name: str, content: bytes) -> list[Grid]:
             if about.visible == SheetVisibleEnum.Visible and sheet.end:
                 _check_shape(name, sheet.end[0], sheet.end[1] + 1)
                 rows = sheet.to_python(skip_empty_area=False)
-                cells = [
-                    [float(one) if type(one) in (int, float) else str(one) for one in row] for row in rows
-                ]
+                cells = [[_cell(value) for value in row] for row in rows]
                 grids.append(Grid(f"{name}, sheet {about.name}", np.array(cells, object)))
     except CalamineError as error:
         raise _unreadable(name, error) from None
     return grids
+
+
+def _cell(value: object) -> float | str:
+    return float(value) if isinstance(value, int | float) and not isinstance(value, bool) else str(value)
 
 
 def _read_parquet(name: str, content: bytes) -> Grid:

@@ -19,6 +19,7 @@ _DECORATED = re.compile(
 _FOOTNOTE = re.compile(r"\s*(\([a-z]\)|\*+|\s[bepr])$", re.I)
 """Statistical offices flag provisional and revised values."""
 _DASHES = dict.fromkeys(map(ord, "\u2212\u2013\u2014"), "-") | {0x2019: "'"}
+_FIRST_CHARACTERS = 300
 
 
 def _proof_of_decimal(mark: str, other: str) -> re.Pattern[str]:
@@ -70,13 +71,8 @@ class NumberReader:
         decimal = (
             self.decimal or _proven_decimal(text) or self._table_decimal or self._presume(text, cells, cite)
         )
-        if decimal == "point" and "_" not in text:
-            try:
-                values = np.where((cells == "") | (cells == "."), np.nan, cells).astype(float)
-                if not np.isinf(values).any():
-                    return values, ""
-            except ValueError:
-                pass
+        if (plain := _read_plain(cells, text, decimal)) is not None:
+            return plain, ""
 
         values = np.full(len(cells), np.nan)
         units: dict[str, int] = {}
@@ -91,6 +87,7 @@ class NumberReader:
         if len(units) > 1:
             odd = max(units.values())
             raise RegimecastError(f"{cite(odd)} is not in the unit of the values before it. Use one unit.")
+        _refuse_stray_mark(cells, values, decimal, cite)
         return values, next(iter(units), "")
 
     @cached_property
@@ -111,16 +108,46 @@ class NumberReader:
 
 
 def _text_of(cells: np.ndarray) -> str:
-    return _tidy("\n".join([cell for cell in cells if isinstance(cell, str)]))
+    return _tidy("\n".join([cell for cell in cells if cell and isinstance(cell, str)]))
 
 
 def _proven_decimal(text: str) -> str | None:
-    if "," not in text:
-        return (
-            "point" if _PROOFS["point"].search(text) else "comma" if _PROOFS["comma"].search(text) else None
+    """The mark that the first values to show one agree on, so that one stray cell is the one refused."""
+    if "," not in text and "." not in text:
+        return None
+    for part in (text[:_FIRST_CHARACTERS].rpartition("\n")[0], text):
+        votes = {decimal: len(proof.findall(part)) for decimal, proof in _PROOFS.items()}
+        if any(votes.values()):
+            return max(votes, key=votes.__getitem__)
+    return None
+
+
+def _read_plain(cells: np.ndarray, text: str, decimal: str) -> np.ndarray | None:
+    """Convert a whole column at once, if it holds nothing but bare numbers and empty cells."""
+    if "_" in text or (decimal == "comma" and "." in text):
+        return None
+    if decimal == "comma":
+        cells = np.array(
+            [cell.replace(",", ".") if isinstance(cell, str) else cell for cell in cells], object
         )
-    votes = {decimal: len(proof.findall(text)) for decimal, proof in _PROOFS.items()}
-    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+    try:
+        values = np.where((cells == "") | (cells == "."), np.nan, cells).astype(float)
+    except ValueError:
+        return None
+    return None if np.isinf(values).any() else values
+
+
+def _refuse_stray_mark(
+    cells: np.ndarray, values: np.ndarray, decimal: str, cite: Callable[[int], str]
+) -> None:
+    """A few cells like 108,103 among values like 107.9 were typed with the other decimal mark."""
+    thousands_mark = "," if decimal == "point" else "."
+    grouped = np.array([isinstance(cell, str) and thousands_mark in cell for cell in cells]) & ~np.isnan(
+        values
+    )
+    others = np.abs(values[~grouped & ~np.isnan(values)])
+    if 0 < grouped.sum() < len(others) and np.abs(values[grouped]).min() > 100 * others.max():
+        raise RegimecastError(f"{cite(int(grouped.argmax()))} seems to use another decimal mark. Correct it.")
 
 
 def _read_cell(cell: str, decimal: str) -> tuple[float, str]:

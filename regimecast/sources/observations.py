@@ -61,11 +61,14 @@ class RawSeries:
         """One value a date, as it stood on `day`. Default: in the newest release."""
         if self.published is None:
             return self
-        known = self if day is None else self.where(self.published <= day)
+        known = self if day is None else self.published_by(day)
         newest = np.ones(len(known.dates), bool)
         newest[:-1] = known.dates[1:] != known.dates[:-1]
         newest &= ~np.isnan(known.values)
         return RawSeries(known.dates[newest], known.values[newest], self.info)
+
+    def published_by(self, day: np.datetime64) -> Self:
+        return self if self.published is None else self.where(self.published <= day)
 
     def where(self, keep: np.ndarray) -> Self:
         published = None if self.published is None else self.published[keep]

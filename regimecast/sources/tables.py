@@ -1,7 +1,6 @@
 """Finding the table in a grid: its dates, its header, and the rows that are neither."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -12,11 +11,12 @@ import pandas as pd
 from regimecast.errors import RegimecastError
 from regimecast.prepare.transforms import FRED_MD_CODES
 from regimecast.sources.dates import Written, resolve_dates, split_date, split_number_date
-from regimecast.sources.grids import Grid
+from regimecast.sources.grids import Grid, label
 from regimecast.sources.numbers import is_number
+from regimecast.sources.split_dates import join_year_and_month, unfold_months
 
 _DATE_NAME = re.compile(
-    r"(observation.?|sas|ref.?)?date|ds|t|(time.?)?period|time(stamp)?|month|quarter|datum", re.I
+    r"(observation.?|sas|ref.?)?date|ds|t|(time.?)?period|time(stamp)?|month|quarter|datum|yyyymm(dd)?", re.I
 )
 _CODE_LABEL = re.compile(r"transform:?|tcode", re.I)
 _SKIPPED_LABEL = re.compile(r"factors|(grand |sub)?totals?:?|sum|average|mean|median|min|max|count", re.I)
@@ -48,16 +48,10 @@ class Table:
         return f"{self.grid.place(self.rows[row])}: {text!r} under {self.names[column] or 'no name'}"
 
 
-def label(cell: object) -> str:
-    """A cell as a name: on one line, with no padding and no invisible characters."""
-    text = str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-    return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFC", text).split())))
-
-
 def find_table(grid: Grid, day_first: bool | None) -> Table:
-    """Look for dates down a column, then split over year and month columns, then along a row."""
+    """Look for dates down a column, then split into years and months, then along a row."""
     turned = Grid(f"{grid.name} (read sideways)", grid.cells.T, grid.delimiter)
-    for candidate in (grid, _join_year_and_month(grid), turned):
+    for candidate in (grid, join_year_and_month(grid), unfold_months(grid), turned):
         if candidate and (found := _find_dates(candidate.cells)):
             return _read_table(candidate, *found, day_first)
     if found := _find_number_dates(grid.cells):
@@ -108,25 +102,6 @@ def _counts_rows(cells: np.ndarray) -> bool:
     return any(label(cell) == "1" for cell in cells[:50])
 
 
-def _join_year_and_month(grid: Grid) -> Grid | None:
-    for row, cells in enumerate(grid.cells[:50]):
-        names = [label(cell).lower() for cell in cells]
-        if "year" in names and (
-            part := next((n for n in ("month", "quarter", "period") if n in names), None)
-        ):
-            joined = grid.cells.copy()
-            years, parts = names.index("year"), names.index(part)
-            days = joined[row + 1 :, names.index("day")] if "day" in names else None
-            for offset, line in enumerate(joined[row + 1 :]):
-                text = label(line[parts])
-                text = f"Q{text}" if part == "quarter" and text.isdigit() else text
-                pieces = [label(line[years]), text, "" if days is None else label(days[offset])]
-                line[years] = "-".join(filter(None, pieces))
-            joined[row, years] = "date"
-            return Grid(grid.name, np.delete(joined, parts, axis=1), grid.delimiter)
-    return None
-
-
 def _read_table(grid: Grid, date_column: int, read: DateReader, day_first: bool | None) -> Table:
     cells = grid.cells
     written = list(map(cache(read), cells[:, date_column]))
@@ -157,8 +132,8 @@ def _read_table(grid: Grid, date_column: int, read: DateReader, day_first: bool 
             }
         elif any(map(_SKIPPED_LABEL.fullmatch, texts)) or texts[0].startswith("#"):
             continue
-        elif any(is_number(texts[column]) for column in used) and not (
-            row < first and not texts[date_column]
+        elif any(
+            is_number(texts[column]) and (row > first or texts[column][-1].isdigit()) for column in used
         ):
             raise RegimecastError(
                 f"{grid.place(row)}: {texts[date_column][:40]!r} is not a date, but has values beside it. "
@@ -169,12 +144,27 @@ def _read_table(grid: Grid, date_column: int, read: DateReader, day_first: bool 
         elif _DATE_NAME.fullmatch(texts[date_column]) and any(texts[one] != names[one] for one in used):
             raise RegimecastError(f"{grid.place(row)} starts a second table. Save it as a file of its own.")
 
+    _refuse_second_calendar(grid, rows, date_column, used)
+
     def cite(position: int) -> str:
         return f"{grid.place(rows[position])}: {label(cells[rows[position], date_column])!r}"
 
     dates = resolve_dates([one for one in written[first:] if one], day_first, cite)
     names = {column: name for column, name in names.items() if name or column in used}
     return Table(grid, rows, dates, date_column, names, units, codes)
+
+
+def _refuse_second_calendar(grid: Grid, rows: np.ndarray, date_column: int, used: list[int]) -> None:
+    """Tables side by side, each with its own dates, would be read against the first one's."""
+    middle = grid.cells[rows[len(rows) // 2]]
+    numeric = [column for column in used if column > date_column and is_number(middle[column])]
+    for column in range(min(numeric, default=0), max(numeric, default=0)):
+        cells = grid.cells[rows, column]
+        if split_date(middle[column]) and ((cells != "") & (cells != grid.cells[rows, date_column])).any():
+            raise RegimecastError(
+                f"{grid.name} has other dates in column {column + 1}. "
+                "Save each table as a file of its own, and name their folder."
+            )
 
 
 def _precedes_header(cells: np.ndarray, date_column: int) -> np.ndarray:

@@ -71,6 +71,7 @@ LAYOUTS = {
     "text column": CLEAN.assign(country="US").to_csv(),
     "year and month": CLEAN.assign(Year=DATES.year, Month=DATES.month).to_csv(index=False),
     "sideways": CLEAN.T.to_csv(),
+    "spaces only": TEXT.replace(",", "   "),
     "long": LONG.to_csv(index=False),
     "long with row numbers": LONG.to_csv(),
     "long with other names": LONG.set_axis(["when", "what", "amount"], axis=1).to_csv(index=False),
@@ -96,6 +97,9 @@ def test_every_layout_gives_the_clean_table(read_text, layout):
         "%d.%m.%Y",
         "%m/%d/%y",
         "%d/%m/%y",
+        "%y/%m/%d",
+        "%Y.%m",
+        "%m.%Y",
         "%b-%y",
         "%B %Y",
         "%Y %b",
@@ -108,6 +112,23 @@ def test_every_layout_gives_the_clean_table(read_text, layout):
 )
 def test_every_date_form_gives_the_same_dates(read_text, form):
     assert_clean(read_text(CLEAN.set_axis(DATES.strftime(form)).to_csv()))
+
+
+def test_a_row_for_each_year_and_a_column_for_each_month(read_text):
+    table = CLEAN["cpi"].groupby([DATES.year.rename("Year"), DATES.strftime("%b")]).first().unstack()
+    text = "Series Id:,X\n\n" + table.assign(HALF1=1).to_csv()
+    assert_clean(read_text(text), CLEAN[["cpi"]].set_axis(["value"], axis=1))
+
+
+def test_a_long_table_with_two_id_columns(read_text):
+    table = pd.concat([LONG.assign(country="DE"), LONG.assign(country="FR", y=LONG["y"] + 1)])
+    expected = pd.concat([CLEAN.add_suffix("_DE"), (CLEAN + 1).add_suffix("_FR")], axis=1)
+    assert_clean(read_text(table.to_csv(index=False)), expected)
+
+
+def test_well_known_ids_get_titles(read_text):
+    series = read_text(TEXT.replace("cpi", "UNRATE").replace("gap", "RPI")).series
+    assert [one.info.title for one in series.values()] == ["Unemployment rate", ""]
 
 
 def test_spreadsheet_serial_dates(read_text):
@@ -164,6 +185,9 @@ REFUSED = {
     r"starts a second table": lines(HEAD, *BODY[:20], "date,gap,cpi", *BODY[20:]),
     r"quotation mark is never closed": TEXT.replace("1207.75", '"1207.75'),
     r"transform code '9'": lines(HEAD, "Transform:,5,9", *BODY),
+    r"other dates in column 3": CLEAN.assign(later=DATES.shift(2))[["cpi", "later", "gap"]].to_csv(),
+    r"'-1,750' under gap seems to use another decimal": TEXT.replace(",", ";").replace("-1.75", "-1,750"),
+    r"line 2: '' is not a date": TEXT.replace("1998-11-01", ""),
     r"is empty": "",
     r"no column of dates": HEAD,
     r"has no column of dates": CLEAN.to_csv(index=False),
