@@ -89,8 +89,9 @@ def _distinct(phrases: list[str], taken: list[str], regime: int) -> str:
 def _subjects(panel: Panel, correlation: pd.DataFrame) -> pd.Series:
     """What to call each series. Of several with one name, only the most typical speaks."""
     subjects = pd.Series({name: _subject(panel.title(name)) for name in correlation}, dtype=object)
-    groups = subjects.groupby(subjects, sort=False).groups.values()
-    return subjects[[correlation.loc[group, group].sum().round(9).idxmax() for group in groups]]
+    codes = subjects.factorize()[0]
+    typicality = (correlation * (codes[:, None] == codes)).sum().round(9)
+    return subjects[typicality.groupby(codes).idxmax()]
 
 
 def _subject(title: str) -> str:
