@@ -10,7 +10,7 @@ from cyclopts import Parameter, validators
 from rich.console import Console
 from rich.table import Table
 
-from regimecast.cli.display import _plain
+from regimecast.cli.display import plain
 from regimecast.cli.run_commands import AsOf, Overrides, Target
 from regimecast.errors import RegimecastError, suggest
 
@@ -216,7 +216,7 @@ def _create(path: Path, text: str) -> None:
 
 def _say(*lines: str) -> None:
     for line in lines:
-        Console().print(_plain(line), soft_wrap=True)
+        Console().print(plain(line), soft_wrap=True)
 
 
 def _table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
@@ -224,7 +224,7 @@ def _table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     for heading in headings:
         table.add_column(heading, overflow="fold")
     for row in rows:
-        table.add_row(*(_plain(str(cell)) for cell in row))
+        table.add_row(*(plain(str(cell)) for cell in row))
     console = Console()
     if not console.is_terminal:
         console.width = 200

@@ -25,7 +25,7 @@ class _Display(logging.Handler):
         self.console, self.spinner = Console(stderr=True), Spinner("dots", "Starting")
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = _plain(record.getMessage())
+        text = plain(record.getMessage())
         if self.console.is_terminal and record.levelno <= logging.INFO:
             self.spinner.update(text=text)
         elif record.levelno >= logging.INFO:
@@ -56,21 +56,21 @@ def show(outcome: Outcome, needs_serve: bool) -> None:
         console.width = 120
     for block in outcome.summary:
         if isinstance(block, str):
-            console.print(_plain(block), soft_wrap=not console.is_terminal)
+            console.print(plain(block), soft_wrap=not console.is_terminal)
             continue
         table = Table(box=None, pad_edge=False)
         for position, heading in enumerate(block[0]):
-            table.add_column(_plain(heading), justify="right" if position else "left", overflow="fold")
+            table.add_column(plain(heading), justify="right" if position else "left", overflow="fold")
         for row in block[1:]:
-            table.add_row(*map(_plain, row))
+            table.add_row(*map(plain, row))
         console.print("", table, "", sep="\n")
     places = [(label, outcome.folder / name) for name, label in _PLACES.items() if name in outcome.files]
     url = outcome.url + " (start `regimecast serve` first)" * needs_serve
     console.print()
     for label, place in [*places, ("Files", outcome.folder), ("MLflow", url)]:
-        console.print(_plain(f"{label:<7} {place}"), soft_wrap=True)
+        console.print(plain(f"{label:<7} {place}"), soft_wrap=True)
 
 
-def _plain(text: str) -> Text:
+def plain(text: str) -> Text:
     """Neither rich's markup nor a terminal's escape codes take effect in a series' name."""
     return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text))
