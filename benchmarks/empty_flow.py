@@ -10,6 +10,7 @@ if __name__ == "__main__":
 
     if sys.argv[1:] == ["serve"]:
         from empty_flow import empty
+
         from regimecast.flows import deployments
 
         deployments.FLOWS.append(empty)
@@ -21,7 +22,6 @@ if __name__ == "__main__":
         cli.main(["empty"])
 else:
     from regimecast.flows.standalone import standalone_flow
-
     from regimecast.runtime.home import Home
     from regimecast.runtime.mlflow_store import open_store
     from regimecast.runtime.outcome import Outcome

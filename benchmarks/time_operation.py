@@ -47,6 +47,7 @@ def from_command_line() -> Call:
 def from_python() -> Call:
     """The imports are made once. Each call starts and stops its server."""
     from empty_flow import empty
+
     from regimecast.flows.refresh import refresh
 
     return lambda target, overrides: refresh(target, overrides=overrides) if target else empty()

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from pydantic import Field
+
 from regimecast.flows.standalone import (
     MONTH,
     OutField,
@@ -11,13 +12,12 @@ from regimecast.flows.standalone import (
     standalone_flow,
     with_fields,
 )
+from regimecast.runtime.outcome import Outcome
 from regimecast.tasks.analysis import backtest_all, one_thread, prepare
 from regimecast.tasks.data import fetch_data
 from regimecast.tasks.experiments import publish_backtest
 from regimecast.tasks.run import open_run
 from regimecast.tasks.tracking import deliver, start_tracking
-
-from regimecast.runtime.outcome import Outcome
 
 Month = Annotated[str, Field(pattern=MONTH)]
 

@@ -12,11 +12,11 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.schedules import Cron
 from prefect.states import Cancelled
 from prefect.types.entrypoint import EntrypointType
+
 from regimecast.flows.backtest import backtest
 from regimecast.flows.refresh import refresh
 from regimecast.flows.scenario import scenario
 from regimecast.flows.tune import tune
-
 from regimecast.runtime.version import code_version
 from regimecast.settings.operation import ScheduleSettings
 

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from pydantic import Field
+
 from regimecast.flows.standalone import (
     AsOfField,
     OutField,
@@ -11,12 +12,11 @@ from regimecast.flows.standalone import (
     standalone_flow,
     with_fields,
 )
+from regimecast.runtime.outcome import Outcome
 from regimecast.tasks.data import fetch_data
 from regimecast.tasks.run import open_run
 from regimecast.tasks.tracking import deliver, start_tracking
 from regimecast.tasks.unchanged import find_unchanged
-
-from regimecast.runtime.outcome import Outcome
 
 
 @standalone_flow

@@ -6,14 +6,9 @@ from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
-from regimecast.flows.standalone import OutField, standalone_flow
-from regimecast.tasks import analysis
-from regimecast.tasks.data import EARLIER_MODEL, INPUTS, Data
-from regimecast.tasks.reproduction import compare_tables, find_run, stored_data
-from regimecast.tasks.run import Run, closing, watched
-from regimecast.tasks.tracking import deliver
 
 from regimecast.errors import RegimecastError
+from regimecast.flows.standalone import OutField, standalone_flow
 from regimecast.publish import outputs
 from regimecast.publish.fitted import FittedModel
 from regimecast.runtime.files import prepare_out, read_state
@@ -21,6 +16,11 @@ from regimecast.runtime.links import mlflow_url
 from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.target import Target
 from regimecast.settings import Settings
+from regimecast.tasks import analysis
+from regimecast.tasks.data import EARLIER_MODEL, INPUTS, Data
+from regimecast.tasks.reproduction import compare_tables, find_run, stored_data
+from regimecast.tasks.run import Run, closing, watched
+from regimecast.tasks.tracking import deliver
 
 
 @standalone_flow

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import Field
+
 from regimecast.flows.assumptions import with_scenario
 from regimecast.flows.standalone import AsOfField, OutField, OverridesField, TargetField, standalone_flow
+from regimecast.runtime.outcome import Outcome
 from regimecast.tasks.analysis import condition_forecast, one_thread, prepare, train_map
 from regimecast.tasks.continuity import previous_map
 from regimecast.tasks.data import fetch_data
 from regimecast.tasks.experiments import publish_scenario
 from regimecast.tasks.run import open_run
 from regimecast.tasks.tracking import deliver, start_tracking
-
-from regimecast.runtime.outcome import Outcome
 
 
 @standalone_flow

@@ -108,6 +108,7 @@ def _deploy(
 ) -> tuple["Runner", list[str]]:
     from prefect import get_client
     from prefect.runner import Runner
+
     from regimecast.flows.deployments import catch_up, deployments_for
 
     # A paused schedule forgets the runs that fall due while we are down.

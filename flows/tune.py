@@ -3,15 +3,15 @@
 from typing import Annotated, Literal
 
 from pydantic import Field
+
 from regimecast.flows.standalone import OutField, OverridesField, TargetField, standalone_flow, with_fields
+from regimecast.models.registry import FORECASTERS
+from regimecast.runtime.outcome import Outcome
 from regimecast.tasks.analysis import one_thread, prepare, run_trials
 from regimecast.tasks.data import fetch_data
 from regimecast.tasks.experiments import publish_tuning
 from regimecast.tasks.run import open_run
 from regimecast.tasks.tracking import deliver, start_tracking
-
-from regimecast.models.registry import FORECASTERS
-from regimecast.runtime.outcome import Outcome
 
 Model = Literal[*FORECASTERS]  # type: ignore[valid-type]
 

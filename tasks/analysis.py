@@ -6,9 +6,6 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
 
-from regimecast.tasks.data import Data
-from regimecast.tasks.run import Run
-from regimecast.tasks.step import step
 from threadpoolctl import threadpool_limits
 
 from regimecast.analysis import Analysis
@@ -25,6 +22,9 @@ from regimecast.runtime.pool import n_cores, on_local_cores
 from regimecast.runtime.progress import progress
 from regimecast.scenario import run_scenario
 from regimecast.settings import Settings
+from regimecast.tasks.data import Data
+from regimecast.tasks.run import Run
+from regimecast.tasks.step import step
 
 _CHUNKS_PER_CORE = 3
 _DASK_ORIGINS = 8
@@ -71,7 +71,7 @@ def backtest_all(history: History, settings: Settings) -> Backtest:
 def run_trials(history: History, settings: Settings) -> Tuning:
     split = split_origins(history, settings)
     jobs = [(trial, split) for trial in plan_trials(history, settings, split)]
-    with _spread(partial(run_trial, history), jobs, settings) as results:
+    with _spread("Try one trial", partial(run_trial, history), jobs, settings) as results:
         return Tuning(split, _gather_trials(results, len(jobs)))
 
 
@@ -80,14 +80,16 @@ def _backtesting(history: History, settings: Settings, bounded: bool) -> Iterato
     origins = choose_origins(history, settings, bounded)
     size = _DASK_ORIGINS if settings.dask else math.ceil(len(origins) / (_CHUNKS_PER_CORE * n_cores()))
     jobs = [(origins[start : start + size],) for start in range(0, len(origins), size)]
-    with _spread(partial(backtest_origins, history, settings), jobs, settings) as results:
+    with _spread(
+        "Backtest some origins", partial(backtest_origins, history, settings), jobs, settings
+    ) as results:
         yield lambda: _gather_backtest(results, len(jobs))
 
 
 def _spread(
-    work: Callable[..., Any], jobs: Sequence[tuple], settings: Settings
+    name: str, work: Callable[..., Any], jobs: Sequence[tuple], settings: Settings
 ) -> AbstractContextManager[Results]:
-    return on_dask(settings.dask, work, jobs) if settings.dask else on_local_cores(work, jobs)
+    return on_dask(settings.dask, name, work, jobs) if settings.dask else on_local_cores(work, jobs)
 
 
 @step("Backtest")

@@ -3,10 +3,6 @@
 import shutil
 from dataclasses import replace
 
-from regimecast.tasks.data import EARLIER_MODEL, FITTED, SNAPSHOT, Data, is_live
-from regimecast.tasks.run import Run
-from regimecast.tasks.step import step
-
 from regimecast.analysis import Analysis
 from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import StateMap
@@ -14,6 +10,9 @@ from regimecast.publish.changes import explain_changes
 from regimecast.publish.fitted import FittedModel
 from regimecast.publish.record import LiveRecord
 from regimecast.sources.snapshots import load_snapshot
+from regimecast.tasks.data import EARLIER_MODEL, FITTED, SNAPSHOT, Data, is_live
+from regimecast.tasks.run import Run
+from regimecast.tasks.step import step
 
 
 def live_record(run: Run) -> LiveRecord:

@@ -4,14 +4,13 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from regimecast.tasks.run import Run
-from regimecast.tasks.step import step
-
 from regimecast.runtime.files import write_state
 from regimecast.runtime.version import code_version
 from regimecast.sources.fetch import fetch
 from regimecast.sources.observations import Observations
 from regimecast.sources.snapshots import Snapshot, save_snapshot
+from regimecast.tasks.run import Run
+from regimecast.tasks.step import step
 
 INPUTS = "inputs/run.json"
 SNAPSHOT = "inputs/snapshot.parquet"

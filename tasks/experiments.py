@@ -1,16 +1,15 @@
 """Writing and logging the runs that publish no forecast: backtests, tuning and scenarios."""
 
-from regimecast.tasks import metrics, summaries
-from regimecast.tasks.mlflow_names import as_metrics
-from regimecast.tasks.run import Run
-from regimecast.tasks.step import step
-from regimecast.tasks.tracking import finish_tracking, log_child, outcome_of
-
 from regimecast.evaluate.backtest import Backtest
 from regimecast.evaluate.tuning import Tuning
 from regimecast.publish.outputs import write_backtest, write_scenario, write_tuning
 from regimecast.runtime.outcome import Outcome
 from regimecast.scenario import Scenario
+from regimecast.tasks import metrics, summaries
+from regimecast.tasks.mlflow_names import as_metrics
+from regimecast.tasks.run import Run
+from regimecast.tasks.step import step
+from regimecast.tasks.tracking import finish_tracking, log_child, outcome_of
 
 
 @step("Score and log each model")

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from mlflow.entities import Metric
-from regimecast.tasks.mlflow_names import as_metrics
 
 from regimecast.models.registry import PUBLISHED, YARDSTICK
+from regimecast.tasks.mlflow_names import as_metrics
 
 _IN_DETAIL = ("mae", "crps")
 IN_FULL_DETAIL = (*_IN_DETAIL, "rmse", "coverage80", f"skill_{YARDSTICK}")

@@ -3,6 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from regimecast.analysis import Analysis
+from regimecast.publish.outputs import write_refresh
+from regimecast.report import page
+from regimecast.runtime.outcome import Outcome
+from regimecast.runtime.version import code_version
 from regimecast.tasks import metrics, summaries
 from regimecast.tasks.continuity import earlier_run_id, live_record
 from regimecast.tasks.data import Data, is_live
@@ -11,12 +16,6 @@ from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
 from regimecast.tasks.tracking import finish_tracking, outcome_of
 from regimecast.tasks.unchanged import remember
-
-from regimecast.analysis import Analysis
-from regimecast.publish.outputs import write_refresh
-from regimecast.report import page
-from regimecast.runtime.outcome import Outcome
-from regimecast.runtime.version import code_version
 
 
 def with_provenance(run: Run, data: Data, analysis: Analysis) -> Analysis:

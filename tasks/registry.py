@@ -6,9 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from mlflow.exceptions import MlflowException
-from regimecast.tasks.data import FITTED, Data
-from regimecast.tasks.run import Run
-from regimecast.tasks.step import step
 
 from regimecast.analysis import Analysis
 from regimecast.evaluate.promotion import compare_with_champion
@@ -17,6 +14,9 @@ from regimecast.publish.fitted import FittedModel
 from regimecast.runtime.data_checks import data_faults
 from regimecast.runtime.pyfunc import save_pyfunc
 from regimecast.settings import Settings
+from regimecast.tasks.data import FITTED, Data
+from regimecast.tasks.run import Run
+from regimecast.tasks.step import step
 
 CHAMPION = "champion"
 _NOT_THE_MODEL: Any = {

@@ -5,14 +5,14 @@ from pathlib import Path
 import pandas as pd
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
-from regimecast.tasks.data import SNAPSHOT, Data
-from regimecast.tasks.run import Run
-from regimecast.tasks.step import step
 
 from regimecast.errors import RegimecastError
 from regimecast.runtime.outcome import Summary
 from regimecast.runtime.version import code_version
 from regimecast.sources.snapshots import Snapshot, load_snapshot
+from regimecast.tasks.data import SNAPSHOT, Data
+from regimecast.tasks.run import Run
+from regimecast.tasks.step import step
 
 TOLERANCE = 1e-9
 """Another processor may round the last digits differently."""

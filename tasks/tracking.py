@@ -6,16 +6,16 @@ from typing import Any
 
 from mlflow.entities import Metric
 from prefect.artifacts import create_link_artifact, create_markdown_artifact
-from regimecast.tasks.data import Data, input_files, keep_inputs
-from regimecast.tasks.mlflow_names import as_params, dotted
-from regimecast.tasks.run import Run
-from regimecast.tasks.step import step
 
 from regimecast.runtime.files import copy_out, move_in
 from regimecast.runtime.links import mlflow_url, prefect_url
 from regimecast.runtime.orphans import FLOW_RUN_TAG
 from regimecast.runtime.outcome import Outcome, Summary
 from regimecast.runtime.version import code_version
+from regimecast.tasks.data import Data, input_files, keep_inputs
+from regimecast.tasks.mlflow_names import as_params, dotted
+from regimecast.tasks.run import Run
+from regimecast.tasks.step import step
 
 
 @step("Open the MLflow run")

@@ -4,13 +4,13 @@ import hashlib
 from pathlib import Path
 
 from mlflow.exceptions import MlflowException
+
+from regimecast.runtime.outcome import Outcome
+from regimecast.runtime.version import code_version
 from regimecast.tasks.data import Data
 from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
 from regimecast.tasks.tracking import outcome_of
-
-from regimecast.runtime.outcome import Outcome
-from regimecast.runtime.version import code_version
 
 _NOT_FOR_REFRESH = {"schedule", "dask", "scenario", "tune"}
 

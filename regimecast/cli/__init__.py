@@ -1,5 +1,6 @@
 """The command line. Nothing heavy is imported until a command's settings have passed their checks."""
 
+import logging
 import os
 import sys
 import traceback
@@ -7,6 +8,8 @@ from collections.abc import Sequence
 
 from cyclopts import App
 
+from regimecast.cli.data_commands import compare, init, inspect, search
+from regimecast.cli.run_commands import backtest, refresh, reproduce, scenario, serve, tune
 from regimecast.errors import RegimecastError
 from regimecast.runtime.environment import switch_off_telemetry, without_secrets
 
@@ -15,13 +18,9 @@ app = App(
     help="Monthly macro forecasts on a map of the economy's states.",
     help_format="plaintext",
 )
-_COMMANDS = {
-    "run_commands": ("refresh", "backtest", "tune", "scenario", "reproduce", "serve"),
-    "data_commands": ("init", "inspect", "search", "compare"),
-}
-for group, (module, names) in enumerate(_COMMANDS.items()):
-    for place, name in enumerate(names):
-        app.command(f"{__name__}.{module}:{name}", name=name, sort_key=(group, place))
+_COMMANDS = (refresh, backtest, tune, scenario, reproduce, serve, init, inspect, search, compare)
+for place, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=place)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -30,7 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     # Prefect's logs go to its UI. The terminal gets progress, then a summary or one message.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    for variable in ("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "PREFECT_INTERNAL_LOGGING_LEVEL"):
+        os.environ.setdefault(variable, "CRITICAL")
+    logging.raiseExceptions = False
     try:
         app(arguments, result_action="return_value")
     except RegimecastError as error:

@@ -18,7 +18,7 @@ from regimecast.runtime.version import code_version
 _WORKER_PATIENCE_S = 60
 
 
-@task(name="Backtest some origins", cache_policy=NO_CACHE, persist_result=False)
+@task(cache_policy=NO_CACHE, persist_result=False)
 def _on_worker(work: Callable[..., Any], job: tuple, version: str) -> Any:
     if code_version() != version:
         raise RegimecastError(
@@ -31,9 +31,9 @@ def _on_worker(work: Callable[..., Any], job: tuple, version: str) -> Any:
 
 @contextmanager
 def on_dask(
-    address: str, work: Callable[..., Any], jobs: Sequence[tuple]
+    address: str, name: str, work: Callable[..., Any], jobs: Sequence[tuple]
 ) -> Iterator[Callable[[], Iterator[Any]]]:
-    """Like `on_local_cores`. Dask gives the job of a worker that dies to another."""
+    """Like `on_local_cores`, with a task called `name` for each job. Dask reruns a dead worker's job."""
     with _task_runner(address) as runner, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
@@ -43,7 +43,10 @@ def on_dask(
                 f"No Dask scheduler answers at {address}. Start it, or set dask to local or null."
             ) from None
         futures = [
-            runner.submit(_on_worker, {"work": work, "job": job, "version": code_version()}) for job in jobs
+            runner.submit(
+                _on_worker.with_options(name=name), {"work": work, "job": job, "version": code_version()}
+            )
+            for job in jobs
         ]
 
         def results() -> Iterator[Any]:

@@ -30,7 +30,7 @@ def read_state(path: Path) -> dict[str, Any]:
         version = values.pop("format")
     except FileNotFoundError:
         return {}
-    except (ValueError, KeyError):
+    except (ValueError, KeyError, TypeError):
         raise RegimecastError(f"{path} is damaged. Delete it and run again.") from None
     if version > FORMAT:
         raise RegimecastError(f"{path} was written by a newer regimecast. Upgrade regimecast.")

@@ -64,6 +64,12 @@ class Home:
                 "Free some space and run again."
             )
 
+    def database_url(self, driver: str, name: str) -> str:
+        """The folder's path may hold characters that mean something in a URL."""
+        from sqlalchemy import URL
+
+        return URL.create(driver, database=(self.path / name).as_posix()).render_as_string()
+
     @property
     def addresses_file(self) -> Path:
         return self.path / "serve.json"

@@ -32,7 +32,7 @@ def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
         PREFECT_SERVER_REGISTER_BLOCKS_ON_START=str(with_ui),
         PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION=str(with_ui),
         PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED=str(with_ui),
-        PREFECT_SERVER_DATABASE_CONNECTION_URL=f"sqlite+aiosqlite:///{folder / 'prefect.db'}",
+        PREFECT_SERVER_DATABASE_CONNECTION_URL=home.database_url("sqlite+aiosqlite", "prefect/prefect.db"),
     )
     from prefect.server.api.server import create_app
 

@@ -4,7 +4,6 @@ import logging
 import os
 import sqlite3
 from contextlib import closing, suppress
-from pathlib import Path
 
 import requests
 import sqlalchemy
@@ -29,7 +28,7 @@ def outside_uri() -> str:
 
 
 def tracking_uri(home: Home) -> str:
-    return outside_uri() or _sqlite_uri(home.path / "mlflow.db")
+    return outside_uri() or home.database_url("sqlite", "mlflow.db")
 
 
 def is_remote() -> bool:
@@ -86,10 +85,6 @@ def _probe(uri: str) -> None:
         sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool).connect().close()
 
 
-def _sqlite_uri(database: Path) -> str:
-    return f"sqlite:///{database.as_posix()}"
-
-
 def _create(home: Home) -> None:
     """Build the database under another name: a migration that is killed cannot resume."""
     database, partial = home.path / "mlflow.db", home.path / "mlflow.partial.db"
@@ -97,7 +92,9 @@ def _create(home: Home) -> None:
         return
     for leftover in home.path.glob(f"{partial.name}*"):
         leftover.unlink()
-    SqlAlchemyStore(_sqlite_uri(partial), home.folder("artifacts").as_uri()).engine.dispose()
+    SqlAlchemyStore(
+        home.database_url("sqlite", partial.name), home.folder("artifacts").as_uri()
+    ).engine.dispose()
     partial.rename(database)
 
 

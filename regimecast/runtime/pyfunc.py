@@ -17,6 +17,7 @@ from regimecast.markov.state_map import StateMap
 from regimecast.models.registry import PUBLISHED
 from regimecast.outlook import forecast_table
 from regimecast.publish.fitted import FittedModel, save_fitted
+from regimecast.runtime.environment import variables
 from regimecast.runtime.version import NUMERIC_LIBRARIES
 from regimecast.settings import Settings
 
@@ -36,7 +37,12 @@ def save_pyfunc(
         Schema([ColSpec(kind, name, required=False) for name, kind in _OUTPUTS.items()]),
         ParamSchema([ParamSpec("task", "string", "score"), ParamSpec("horizon", "long", settings.horizon)]),
     )
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder, warnings.catch_warnings():
+    # Left to detect a uv project, MLflow would copy the working folder's lock file into the model.
+    with (
+        tempfile.TemporaryDirectory(dir=path.parent) as folder,
+        warnings.catch_warnings(),
+        variables(MLFLOW_UV_AUTO_DETECT="false"),
+    ):
         # Given an example, MLflow would load the model and run it.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
         fitted = Path(folder) / "fitted"

@@ -5,6 +5,8 @@ from collections import Counter
 
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
 
 _PATIENCE_S = 5
@@ -30,3 +32,14 @@ def wait_for_records() -> bool:
                 return True
             time.sleep(0.02)
     return False
+
+
+def drain_queues() -> None:
+    """Send the logs and events that are still waiting, or drop them if the server takes none."""
+    for service in (APILogWorker, EventsWorker):
+        workers = list(service._instances.values())
+        service.drain_all(timeout=_PATIENCE_S)
+        # Prefect would retry each for seconds before it let Python exit, and has no public way to give up.
+        for worker in workers:
+            worker._queue.queue.clear()
+            worker._queue.put(None)

@@ -33,6 +33,8 @@ class Server:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
+                # Prefect reads .env files and imports from its working folder.
+                cwd=None if self.kind == "mlflow" else self.log.parent,
                 text=True,
                 start_new_session=True,
             )

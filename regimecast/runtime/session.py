@@ -66,7 +66,8 @@ def using_own_server(home: Home, address: str) -> Iterator[None]:
     url = f"{address}/api"
     unproxied = f"{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')},127.0.0.1".lstrip(",")
     own = {"PREFECT_API_URL": url, "PREFECT_HOME": str(home.folder("prefect")), _OWN_API: url}
-    with variables(**own, no_proxy=unproxied), _sending_to(url):
+    # A dead server of our own will not come back, and Prefect would retry each call for a minute.
+    with variables(**own, no_proxy=unproxied), _sending_to(url, retries=1):
         yield
 
 
@@ -86,18 +87,17 @@ def using_outside_server(url: str) -> Iterator[None]:
 
 
 @contextmanager
-def _sending_to(url: str) -> Iterator[None]:
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-    from prefect.settings import PREFECT_API_URL, temporary_settings
+def _sending_to(url: str, retries: int | None = None) -> Iterator[None]:
+    from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-    with temporary_settings({PREFECT_API_URL: url}):
+    from regimecast.runtime.records import drain_queues
+
+    defaults = {PREFECT_CLIENT_MAX_RETRIES: retries} if retries else None
+    with temporary_settings({PREFECT_API_URL: url}, defaults):
         try:
             yield
         finally:
-            # Logs and events wait in queues, and would be lost if the server stopped first.
-            APILogWorker.drain_all(timeout=5)
-            EventsWorker.drain_all(timeout=5)
+            drain_queues()
 
 
 def _served_address(home: Home) -> str | None:
