@@ -195,6 +195,8 @@ class _Handler(BaseHTTPRequestHandler):
             "empty": (200, b""),
         }.get(fault) or server.answer(address.path, query)
         self.send_response(status)
+        if fault == "503":
+            self.send_header("Retry-After", "3")
         if fault != "cut-xml":
             self.send_header("Content-Length", str(len(body)))
         self.end_headers()

@@ -18,7 +18,7 @@ def inspect_series(history: History) -> pd.DataFrame:
     """Return a row for each series of the latest panel.
 
     `gaps` and `outliers` hold periods. Outliers are one-period changes, under the series' own rule or else
-    ten interquartile ranges. `adf_p` and `ljung_box_p` test the transformed values, `adf_rule` is the
+    ten interquartile ranges. `adf_p` tests the transformed values, `adf_rule` is the
     transform that the ADF rule would choose, and `seasonal_p` tests whether changes differ by season.
     """
     panel = history.latest
@@ -39,7 +39,6 @@ def inspect_series(history: History) -> pd.DataFrame:
             "transform": panel.transforms[name].name,
             "adf_p": adf_pvalue(changes) if len(changes) >= 8 else np.nan,
             "adf_rule": adf_transform(panel.levels[name][observed.index].to_numpy(), recipe.is_rate),
-            "ljung_box_p": correlogram(changes, panel)["p_value"].iloc[-1],
             "seasonal_p": _seasonal_pvalue(steps.iloc[-_SEASONAL_YEARS * panel.per_year // stride :]),
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("series")

@@ -92,8 +92,8 @@ def resolve_dates(
     written: Sequence[Written], day_first: bool | None, cite: Callable[[int], str]
 ) -> np.ndarray:
     """Return datetime64[D] for a whole column. `cite` names the place and the text of an entry."""
-    fields = np.fromiter(chain.from_iterable(written), int).reshape(-1, 4).T
-    written_years, months, days, swappable = *fields[:3], fields[3].astype(bool)
+    fields: np.ndarray = np.fromiter(chain.from_iterable(written), int).reshape(-1, 4).T
+    written_years, months, days, swappable = fields[0], fields[1], fields[2], fields[3] == 1
     years = _full_years(written_years)
     swapped = _assemble(years, np.where(swappable, days, months), np.where(swappable, months, days))
     readings = {False: _assemble(years, months, days), True: swapped}

@@ -70,6 +70,12 @@ def test_a_lasting_fault_fails_after_waits_that_double(fred, waits):
     assert waits == [1, 2, 4, 8]
 
 
+def test_the_servers_own_wait_is_kept(fred, waits):
+    fred.faults = ["503"]
+    fetch(asking("UNRATE"))
+    assert waits == [3]
+
+
 @pytest.mark.parametrize("name", ["NOPE", "UN RATE", "UNRATE&api_key=x", "é\n"])
 def test_a_bad_id_is_named_and_not_retried(fred, name):
     with pytest.raises(RegimecastError, match=r"FRED has no series.*regimecast search"):
