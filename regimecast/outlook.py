@@ -34,6 +34,8 @@ class Outlook:
     regime_model : str
         What gave them: the ensemble's paths where they hold all the map's series, else the first-order chain.
     state_paths : ndarray of shape (n_paths, horizon), or None without msm
+    states : DataFrame
+        msm's mean, median and mode cell by period; empty without msm.
     recession : dict
         Each model's probability of recession within 12 months; empty where no chronology applies.
     recession_by_horizon : Series
@@ -47,15 +49,9 @@ class Outlook:
     regime_probabilities: pd.DataFrame
     regime_model: str
     state_paths: np.ndarray | None
+    states: pd.DataFrame
     recession: dict[str, float]
     recession_by_horizon: pd.Series
-
-    @property
-    def states(self) -> pd.DataFrame:
-        """msm's mean, median and mode cell by period; empty without msm."""
-        if self.state_paths is None:
-            return pd.DataFrame(columns=["mean", "median", "mode"], dtype=float)
-        return pd.DataFrame(central_states(self.state_paths), self.regime_probabilities.index)
 
     @property
     def recession_probability(self) -> float | None:
@@ -78,14 +74,15 @@ def forecast_outlook(state_map: StateMap, settings: Settings) -> Outlook:
         else:
             failures[attempt.name] = str(attempt.failure)
 
-    state_paths = None
+    regime_model, probabilities = regime_outlook(kept[PUBLISHED], state_map, settings)
+    state_paths, states = None, pd.DataFrame(columns=["mean", "median", "mode"], dtype=float)
     if CHAIN in kept:
         # Models use a map that owes nothing to earlier runs, while the displayed one keeps last month's ids.
         centroids = map_states(panel, settings).centroids
         displayed = state_map.locate(centroids[state_map.features.columns].to_numpy())
         state_paths = displayed[np.asarray(kept[CHAIN].states) - 1]
+        states = pd.DataFrame(central_states(state_paths, state_map.cells["position"]), probabilities.index)
 
-    regime_model, probabilities = regime_outlook(kept[PUBLISHED], state_map, settings)
     return Outlook(
         published=kept[PUBLISHED],
         table=pd.concat(tables, ignore_index=True),
@@ -94,6 +91,7 @@ def forecast_outlook(state_map: StateMap, settings: Settings) -> Outlook:
         regime_probabilities=probabilities,
         regime_model=regime_model,
         state_paths=state_paths,
+        states=states,
         recession=recession_probabilities(panel, settings),
         recession_by_horizon=recession_by_horizon(panel, settings),
     )

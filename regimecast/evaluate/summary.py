@@ -27,27 +27,27 @@ def summarise(row_losses: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     return table.assign(rmse=np.sqrt(table["rmse"]), n=groups.size())
 
 
-def skill(row_losses: pd.DataFrame, benchmark: str, by: Sequence[str] = (), loss: str = "crps") -> pd.Series:
-    """One minus the geometric mean, over series, of each model's loss relative to the benchmark's.
+def skills(row_losses: pd.DataFrame, benchmarks: Sequence[str], by: Sequence[str] = ()) -> pd.DataFrame:
+    """A column for each benchmark: one minus the geometric mean, over series, of CRPS relative to its own.
 
     It is free of units: 0.1 means errors a tenth smaller than the benchmark's on the typical series.
     """
     keys = list(dict.fromkeys([*by, "series"]))
-    means = row_losses.groupby(["model", *keys], observed=True, sort=False)[loss].mean().reset_index()
-    base = means[means["model"] == benchmark].drop(columns="model")
-    means = means.merge(base, "left", on=keys, suffixes=("", "_base"))
+    means = row_losses.groupby([*keys, "model"], observed=True, sort=False)["crps"].mean()
+    bases = means.unstack().reindex(index=means.index.droplevel("model"), columns=benchmarks).to_numpy()
     # A series that the benchmark got exactly right has no ratio.
-    ratio = means[loss] / means[f"{loss}_base"].where(lambda base: base > 0)
-    log_ratio = np.log(ratio.clip(lower=1e-3)).groupby(
-        [means[key] for key in ("model", *by)], observed=True, sort=False
-    )
-    return 1 - np.exp(log_ratio.mean())
+    ratios = means.to_numpy()[:, None] / np.where(bases > 0, bases, np.nan)
+    logs = pd.DataFrame(np.log(ratios.clip(1e-3)), means.index, list(benchmarks))
+    return 1 - np.exp(logs.groupby(["model", *by], observed=True, sort=False).mean())
+
+
+def skill(row_losses: pd.DataFrame, benchmark: str) -> pd.Series:
+    """Each model's overall skill against one benchmark."""
+    return skills(row_losses, [benchmark])[benchmark]
 
 
 def summarise_with_skill(
     row_losses: pd.DataFrame, benchmarks: Sequence[str], by: Sequence[str] = ()
 ) -> pd.DataFrame:
     """`summarise`, with a `skill_<benchmark>` column for each benchmark."""
-    return summarise(row_losses, by).assign(
-        **{f"skill_{name}": skill(row_losses, name, by) for name in benchmarks}
-    )
+    return summarise(row_losses, by).join(skills(row_losses, benchmarks, by).add_prefix("skill_"))

@@ -35,7 +35,7 @@ def central_states(states: np.ndarray, positions: ArrayLike | None = None) -> di
     the order of its cells, so give their `positions`.
     """
     if positions is not None:
-        order = np.argsort(positions)
+        order = np.argsort(np.asarray(positions))
         ranks = np.argsort(order)[states - 1]
         return {name: order[rank] + 1 for name, rank in central_states(ranks).items()}
     return {
