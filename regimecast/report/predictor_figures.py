@@ -59,7 +59,7 @@ def cross_validation_curve(regression: PenalizedRegression) -> Spec:
 
 @figure
 def leading_predictors(
-    regression: PenalizedRegression, name_of: Namer = str, multiplier: float = 1, unit: str = "the target"
+    regression: PenalizedRegression, name_of: Namer = str, multiplier: float = 1, unit: str = "change"
 ) -> Spec:
     """The ten largest effects of one standard deviation. `multiplier` converts the target to `unit`."""
     effects = multiplier * regression.leading_predictors()["effect"]
@@ -78,7 +78,7 @@ def leading_predictors(
         hovertext=[style.plain(name) for name in names],
         hovertemplate="%{hovertext}: %{x:+.3~g}<extra></extra>",
     )
-    xaxis = axis(f"effect on {unit}", zeroline=True, showgrid=True)
+    xaxis = axis(f"{unit} per standard deviation", zeroline=True, showgrid=True)
     return chart(title, [bars], 140 + 24 * len(names), xaxis=xaxis, yaxis=style.label_axis(names))
 
 
@@ -134,7 +134,7 @@ def predictor_figures(forecaster: Forecaster) -> dict[str, go.Figure]:
             if isinstance(forecaster, Penalized):
                 regression = forecaster.regressions_[name][horizon]
                 logged = panel.transforms[name].log
-                unit = "growth, points a year" if logged else "the change, in its units a year"
+                unit = "points of yearly growth" if logged else "yearly change"
                 figures[f"Leading predictors of {subject}"] = leading_predictors(
                     regression, panel.title, panel.per_year * (100 if logged else 1), unit
                 )

@@ -64,7 +64,9 @@ class PenalizedRegression:
         values, known, free = table.to_numpy(), ~np.isnan(outcomes), table.columns.isin(self.unpenalized)
         l1_ratio = {"lasso": 1.0, "ridge": 0.0}.get(self.kind, self.l1_ratio)
         # A standardised covariance is at most 1, so a grid that looks at no data starts from an empty model.
-        strongest, weakest = (1 / l1_ratio, 2e-3 / l1_ratio) if l1_ratio else (1e3, 1e-3)
+        # With more predictors than rows, weak penalties only interpolate, and slowly.
+        least = 2e-3 if known.sum() > len(free) else 3e-2
+        strongest, weakest = (1 / l1_ratio, least / l1_ratio) if l1_ratio else (1e3, 1e-3)
         penalties = pd.Index(np.geomspace(strongest, weakest, N_PENALTIES), name="penalty")
 
         def fit_path(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -141,6 +141,17 @@ def test_the_panels_newest_values_inform_the_forecast(name, late):
 
 
 @wide_families
+def test_momentum_builds_up_over_the_year_and_then_fades_to_the_usual_step(name):
+    truth = ARMAProcess(0.1, (0.9,))
+    steps = truth.simulate(3000)[0]
+    steps[-12:] = np.linspace(1, 7, 12)
+    mean = changes(name, panel_of_steps(y=steps), 120).mean(axis=0)
+    assert_allclose(mean[:12], truth.forecast(steps, 12)[0].cumsum(), rtol=0.15)
+    assert mean[12] - mean[11] > 2.5
+    assert (mean[-1] - mean[-25]) / 24 == pytest.approx(steps.mean(), abs=0.2)
+
+
+@wide_families
 def test_useless_predictors_do_not_narrow_the_band(name):
     steps = np.random.default_rng(0).normal(size=(101, 90))
     panel = panel_of_steps(**{f"x{i}": column for i, column in enumerate(steps)})
