@@ -94,7 +94,7 @@ class Backtest:
 
     def scores(self, *by: str) -> pd.DataFrame:
         """MAE, RMSE, CRPS, coverage and `skill_<benchmark>` for each model, by "series" or "horizon"."""
-        table = summarise_with_skill(self.losses, [name for name in BENCHMARKS if name in self.models], by)
+        table = summarise_with_skill(self.losses, BENCHMARKS, by)
         if "series" not in by:
             joint = self.energy[self.energy["origin"].isin(self.common_origins)]
             table["energy"] = joint.groupby(["model", *by])["energy"].mean()

@@ -19,7 +19,7 @@ from regimecast.sources.snapshots import save_snapshot
 NAMES = ["=1+1", "{=SUM(A1)}", "cell"]
 LEVELS = synthetic_levels(130, 3).set_axis(NAMES, axis=1)
 LEVELS.iloc[-1, 0] = np.nan
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The default load_merged_cells")
 
 
 def analyse(levels, folder, as_of=None):
@@ -73,7 +73,6 @@ def test_states_and_metrics(analysis, out):
     assert_allclose(pd.read_csv(out / "regime_probabilities.csv").groupby("date")["probability"].sum(), 1)
 
 
-@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_series_names_stay_text_in_spreadsheets(out):
     assert set(pd.read_csv(out / "forecast.csv")["series"]) == {"'=1+1", *NAMES[1:]}
     assert set(pd.read_excel(out / "forecast.xlsx", "Levels", engine="calamine")["series"]) == set(NAMES)
