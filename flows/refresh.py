@@ -24,7 +24,7 @@ def refresh(
     target: TargetField = "demo",
     as_of: AsOfField = None,
     horizon: Annotated[
-        int | None, Field(ge=1, le=120, description="Periods ahead. Empty: the target's own.")
+        int | None, Field(ge=1, le=120, description="Periods ahead. None: as in the target.")
     ] = None,
     overrides: OverridesField = (),
     out: OutField = None,
@@ -35,7 +35,6 @@ def refresh(
         if earlier := find_unchanged(run, data):
             return deliver(run, earlier)
 
-        # Imported here, so that an unchanged refresh loads none of the numeric libraries.
         from regimecast.tasks import analysis, continuity, publishing, registry
 
         start_tracking(run, data)

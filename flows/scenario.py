@@ -8,10 +8,7 @@ from pydantic import Field
 from regimecast.flows.assumptions import with_scenario
 from regimecast.flows.standalone import AsOfField, OutField, OverridesField, TargetField, standalone_flow
 from regimecast.runtime.outcome import Outcome
-from regimecast.tasks.analysis import condition_forecast, one_thread, prepare, train_map
-from regimecast.tasks.continuity import previous_map
 from regimecast.tasks.data import fetch_data
-from regimecast.tasks.experiments import publish_scenario
 from regimecast.tasks.run import open_run
 from regimecast.tasks.tracking import deliver, start_tracking
 
@@ -35,6 +32,10 @@ def scenario(
     out: OutField = None,
 ) -> Outcome:
     """Condition the published forecast on assumptions, and show it against the baseline."""
+    from regimecast.tasks.analysis import condition_forecast, one_thread, prepare, train_map
+    from regimecast.tasks.continuity import previous_map
+    from regimecast.tasks.experiments import publish_scenario
+
     with open_run(target, overrides, as_of, out) as run, one_thread():
         data = fetch_data(run)
         history = prepare(run, data)

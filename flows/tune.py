@@ -7,9 +7,7 @@ from pydantic import Field
 from regimecast.flows.standalone import OutField, OverridesField, TargetField, standalone_flow, with_fields
 from regimecast.models.registry import FORECASTERS
 from regimecast.runtime.outcome import Outcome
-from regimecast.tasks.analysis import one_thread, prepare, run_trials
 from regimecast.tasks.data import fetch_data
-from regimecast.tasks.experiments import publish_tuning
 from regimecast.tasks.run import open_run
 from regimecast.tasks.tracking import deliver, start_tracking
 
@@ -20,15 +18,18 @@ Model = Literal[*FORECASTERS]  # type: ignore[valid-type]
 def tune(
     target: TargetField = "demo",
     model: Annotated[
-        Model | None, Field(description="The forecaster whose error decides. Empty: the target's own.")
+        Model | None, Field(description="The forecaster whose error decides. None: as in the target.")
     ] = None,
     max_trials: Annotated[
-        int | None, Field(ge=1, le=1000, description="A larger grid is sampled. Empty: the target's own.")
+        int | None, Field(ge=1, le=1000, description="A larger grid is sampled. None: as in the target.")
     ] = None,
     overrides: OverridesField = (),
     out: OutField = None,
 ) -> Outcome:
     """Select settings on earlier origins, report them on later ones, and write the winner as tuned.yaml."""
+    from regimecast.tasks.analysis import one_thread, prepare, run_trials
+    from regimecast.tasks.experiments import publish_tuning
+
     fields = {"tune.model": model, "tune.max_trials": max_trials}
     with open_run(target, with_fields(overrides, fields), None, out) as run, one_thread():
         data = fetch_data(run)

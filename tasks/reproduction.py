@@ -26,7 +26,7 @@ def find_run(mlflow: MlflowClient, run_id: str) -> tuple[str, str]:
         if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
             raise
         raise RegimecastError(
-            f"MLflow has no run {run_id}. Copy the id from the end of a summary's MLflow link."
+            f"MLflow has no run {run_id}. Copy the id from its summary or from the MLflow UI."
         ) from None
     if parent := run.data.tags.get("mlflow.parentRunId"):
         return find_run(mlflow, parent)

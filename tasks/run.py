@@ -15,7 +15,7 @@ from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.faults import explaining_faults
 from regimecast.runtime.files import prepare_out
 from regimecast.runtime.home import Home
-from regimecast.runtime.lifetime import PARENT_VARIABLE, exit_with
+from regimecast.runtime.lifetime import PARENT_VARIABLE
 from regimecast.runtime.links import prefect_url
 from regimecast.runtime.mlflow_store import experiment_for, open_store
 from regimecast.runtime.progress import progress
@@ -76,8 +76,6 @@ def open_run(argument: str, overrides: Sequence[str], as_of: str | None, out: st
 def watched(label: str) -> Iterator[tuple[Home, MlflowClient]]:
     """Open the stores and close earlier orphans; explain and report a failure."""
     home, served = Home.find(), os.environ.get(PARENT_VARIABLE)
-    if served:
-        exit_with(int(served))
     verdict = "stopped"
     try:
         with notifying(flow_run.flow_name, label, prefect_url(home, flow_run.id)), explaining_faults(home):

@@ -29,7 +29,10 @@ def start_tracking(run: Run, data: Data) -> None:
     run.id = run.mlflow.create_run(run.experiment_id, tags=tags, run_name=run.flow).info.run_id
     facts = {"data_digest": data.snapshot.digest, "code_version": code_version(), "as_of": run.as_of}
     run.mlflow.log_batch(run.id, params=as_params({**dotted(run.settings), **facts}))
-    create_link_artifact(mlflow_url(run.home, run.experiment_id, run.id), "Open the run in MLflow")
+    url = mlflow_url(run.home, run.experiment_id, run.id)
+    create_link_artifact(
+        url, "Open the run in MLflow", key="mlflow", description=f"[Open the run in MLflow]({url})"
+    )
     keep_inputs(run, data)
 
 
@@ -64,7 +67,9 @@ def outcome_of(run: Run, run_id: str, summary: Summary, unchanged: bool = False)
 def deliver(run: Run, outcome: Outcome) -> Outcome:
     """Put the summary on the Prefect run, and copy the files to `out`."""
     outcome = replace(outcome, summary=[*outcome.summary, *run.notes])
-    create_markdown_artifact(outcome.markdown())
+    create_markdown_artifact(
+        outcome.markdown(), key="summary", description=f"The {run.flow} of {run.target.key}"
+    )
     if not run.out:
         return outcome
     copy_out(outcome.folder, run.out, input_files(run), run.home.lock("out"))

@@ -129,7 +129,7 @@ def message_of(process):
 
 
 def run_id_in(output):
-    return output.rpartition("/runs/")[2].split()[0]
+    return output.rpartition("/runs/")[2][:32]
 
 
 def wait_for_line(stream, start):

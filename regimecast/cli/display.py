@@ -67,7 +67,7 @@ def show(outcome: Outcome, needs_serve: bool) -> None:
     places = [(label, outcome.folder / name) for name, label in _PLACES.items() if name in outcome.files]
     url = outcome.url + " (start `regimecast serve` first)" * needs_serve
     console.print()
-    for label, place in [*places, ("Files", outcome.folder), ("MLflow", url)]:
+    for label, place in [*places, ("Files", outcome.folder), ("Run id", outcome.run_id), ("MLflow", url)]:
         console.print(plain(f"{label:<7} {place}"), soft_wrap=True)
 
 

@@ -1,6 +1,5 @@
 """The commands that run flows."""
 
-import gc
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
@@ -119,13 +118,11 @@ def call_flow(name: str, parameters: dict[str, Any]) -> None:
     from regimecast.cli.display import show, showing_progress
     from regimecast.runtime.faults import explaining_faults
     from regimecast.runtime.home import Home
+    from regimecast.runtime.lifetime import collect_seldom
     from regimecast.runtime.session import session
 
-    # Imports make millions of lasting objects, which the collector would search again and again.
-    gc.disable()
+    collect_seldom()
     with showing_progress(), explaining_faults(Home.find()), session([name.partition(":")[0]]):
-        gc.freeze()
-        gc.enable()
         outcome = resolve_name(name)(**parameters)
     from regimecast.runtime.mlflow_store import is_remote
 

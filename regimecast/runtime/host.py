@@ -4,7 +4,6 @@ It prints its port as soon as it has one, before the slow imports, and a second 
 """
 
 import asyncio
-import gc
 import os
 import socket
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from regimecast.runtime.home import Home
-from regimecast.runtime.lifetime import exit_with
+from regimecast.runtime.lifetime import collect_seldom, exit_with
 
 
 def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
@@ -49,7 +48,7 @@ def mlflow_app(home: Home) -> Any:
 
     from regimecast.runtime.mlflow_store import tracking_uri
 
-    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    os.environ.update(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false", MLFLOW_ENABLE_AI_GATEWAY="false")
     os.environ[BACKEND_STORE_URI_ENV_VAR] = tracking_uri(home)
     os.environ[ARTIFACT_ROOT_ENV_VAR] = str(home.folder("artifacts"))
     from mlflow.server.fastapi_app import app
@@ -67,8 +66,7 @@ def host(kind: str, port: int, home: Home) -> None:
     # Later output goes to the log, where it cannot fill a pipe that nobody reads.
     parent, sys.stdout = sys.stdout, sys.stderr
 
-    # Start-up makes millions of lasting objects, and collecting among them takes a third of its time.
-    gc.disable()
+    collect_seldom()
     app = mlflow_app(home) if kind == "mlflow" else prefect_app(home, address, with_ui=kind == "prefect-ui")
     import uvicorn
 
@@ -78,8 +76,6 @@ def host(kind: str, port: int, home: Home) -> None:
         serving = asyncio.create_task(server.serve([listener]))
         while not (server.started or serving.done()):
             await asyncio.sleep(0.01)
-        gc.freeze()
-        gc.enable()
         if server.started:
             print("ready", file=parent, flush=True)
         await serving

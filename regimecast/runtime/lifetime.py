@@ -1,5 +1,7 @@
-"""No process outlives the one that started it, even if that one is killed outright."""
+"""How our own processes start and end."""
 
+import atexit
+import gc
 import os
 import threading
 import time
@@ -10,8 +12,14 @@ PARENT_VARIABLE = "REGIMECAST_PARENT"
 """Holds the id of the `regimecast serve` process in the runs that it launches."""
 
 
+def collect_seldom() -> None:
+    """Imports make a million lasting objects, which the collector would search again and again."""
+    gc.set_threshold(100_000, 20)
+    atexit.register(gc.freeze)
+
+
 def exit_with(parent_id: int) -> None:
-    """End this process soon after that one ends."""
+    """End this process soon after that one ends, even if that one is killed outright."""
 
     def watch() -> None:
         try:

@@ -24,7 +24,8 @@ def prefect_url(home: Home, flow_run_id: str) -> str:
 
 
 def mlflow_url(home: Home, experiment_id: str, run_id: str) -> str:
-    return f"{mlflow_ui(home)}/#/experiments/{experiment_id}/runs/{run_id}"
+    """Without the query, the UI shows the run among its pages for language models."""
+    return f"{mlflow_ui(home)}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
 
 
 def _without_login(url: str) -> str:

@@ -44,7 +44,7 @@ def test_the_demo_runs_from_nothing_and_then_repeats_nothing(new_desk):
     ((flow_run_id, state),) = desk.rows("prefect", "select id, state_type from flow_run")
     assert state == "COMPLETED"
     (summary,) = desk.rows("prefect", "select data from artifact where data like '%Regime%'")
-    assert f"/runs/{run_id})" in summary
+    assert f"/runs/{run_id}" in summary
 
     assert desk.rows("mlflow", "select run_uuid, status from runs") == [(run_id, "FINISHED")]
     assert dict(desk.rows("mlflow", "select key, value from tags"))["prefect.url"].endswith(flow_run_id)

@@ -157,7 +157,14 @@ def fill_disk(desk):
         return
     with subprocess.Popen(["unshare", "-rm", "sh", "-c", script], **pipes) as holder:
         holder.stdout.readline()
-        desk.prefix = ["nsenter", f"--target={holder.pid}", "-Um", "--preserve-credentials", "--wd"]
+        desk.prefix = [
+            "nsenter",
+            f"--target={holder.pid}",
+            "--user",
+            "--mount",
+            "--preserve-credentials",
+            "--wd",
+        ]
         disk = Path(f"/proc/{holder.pid}/root{desk.home}")
 
         def fill(full):

@@ -51,6 +51,27 @@ def test_a_run_launched_in_the_prefect_ui_has_its_report_in_the_mlflow_ui(desk):
         browser.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
         page = browser.new_page()
         page.goto(f"{serving.prefect}/deployments")
+        page.get_by_role("row").filter(has_text="refresh").get_by_role("link", name="panel").click()
+        page.get_by_role("button", name="Run", exact=True).click()
+        page.get_by_text("Custom run").click()
+        page.get_by_text("Periods ahead").wait_for()
+        page.get_by_role("tab", name="int").click()
+        page.get_by_role("tabpanel", name="int").locator("input").fill("2")
+        page.get_by_role("button", name="Submit").click()
+        flow_run = page.get_by_role("link", name="View run").get_attribute("href")
+        page.goto("about:blank")
+        state = f"select state_type from flow_run where id = '{flow_run[-36:]}' and end_time"
+        assert eventually(lambda: desk.rows("prefect", state)) == ["COMPLETED"]
+        assert desk.rows("mlflow", "select 1 from params where key = 'horizon' and value = '2'")
+
+        page.goto(f"{serving.prefect}{flow_run}?tab=Artifacts")
+        page.goto(page.get_by_role("link", name="Open the run in MLflow", exact=True).get_attribute("href"))
+        back = page.get_by_role("link", name="Open the run in Prefect").get_attribute("href")
+        page.get_by_role("tab", name="Artifacts").click()
+        page.get_by_text("report.html").click()
+        page.frame_locator("iframe").get_by_text("April 2018").first.wait_for()
+        page.goto(back)
+        page.get_by_text("refresh panel").first.wait_for()
     assert hosts - {None} == {"127.0.0.1"}
     assert "refresh of" in serving.stop()
 
