@@ -49,10 +49,10 @@ def catch_up(client: SyncPrefectClient, key: str, scheduled: bool) -> bool:
     Call this before the deployment is applied, which deletes the runs that its schedule has queued.
     """
     due = client.read_flow_runs(
-        flow_filter=FlowFilter(name={"any_": [refresh.name]}),
-        deployment_filter=DeploymentFilter(name={"any_": [key]}),
-        flow_run_filter=FlowRunFilter(
-            tags={"any_": [_SCHEDULED, _CATCH_UP]}, expected_start_time={"before_": datetime.now(UTC)}
+        flow_filter=FlowFilter.model_validate({"name": {"any_": [refresh.name]}}),
+        deployment_filter=DeploymentFilter.model_validate({"name": {"any_": [key]}}),
+        flow_run_filter=FlowRunFilter.model_validate(
+            {"tags": {"any_": [_SCHEDULED, _CATCH_UP]}, "expected_start_time": {"before_": datetime.now(UTC)}}
         ),
         sort=FlowRunSort.EXPECTED_START_TIME_DESC,
     )

@@ -50,11 +50,10 @@ def add_past(run: Run, data: Data, analysis: Analysis) -> Analysis:
     analysis = replace(analysis, record=record.score(analysis.panel))
     try:
         before = load_snapshot(run.target.run_folder(last.run_id) / SNAPSHOT)
-    except RegimecastError:
-        run.notes.append(
-            f"The snapshot of run {last.run_id} is damaged or gone, so changes since it are not shown."
+        return replace(
+            analysis, changes=explain_changes(last, before, analysis.history, analysis.outlook.published)
         )
+    except RegimecastError as error:
+        cause = str(error).partition(". ")[0].rstrip(".")
+        run.notes.append(f"{cause}. Changes since run {last.run_id} are therefore not shown.")
         return analysis
-    return replace(
-        analysis, changes=explain_changes(last, before, analysis.history, analysis.outlook.published)
-    )

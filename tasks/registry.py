@@ -1,6 +1,7 @@
 """The model registry, and who holds the champion alias."""
 
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from mlflow.exceptions import MlflowException
 
 from regimecast.analysis import Analysis
+from regimecast.errors import RegimecastError
 from regimecast.evaluate.promotion import compare_with_champion
 from regimecast.prepare.history import History
 from regimecast.publish.fitted import FittedModel
@@ -44,8 +46,11 @@ def judge(run: Run, data: Data, analysis: Analysis) -> Judgement | None:
         return Judgement(False, " ".join(faults))
     if not champion or ours == theirs:
         return Judgement(True, "It passed its data checks.")
-    # On the same observations, revisions favour neither side.
-    history = History(data.observations, champion.settings) if same_series else champion.history
+    history = champion.history
+    if same_series:
+        # On the same observations revisions favour neither side, if the champion's targets are still there.
+        with suppress(RegimecastError):
+            history = History(data.observations, champion.settings)
     verdict = compare_with_champion(analysis.backtest, analysis.panel, history, champion.settings)
     return Judgement(verdict.no_worse, verdict.reason)
 
@@ -85,7 +90,7 @@ def _load_champion(run: Run) -> FittedModel | None:
         raise
     if CHAMPION not in aliases:
         return None
-    run_id = run.mlflow.get_model_version(run.target.key, aliases[CHAMPION]).run_id
+    run_id = run.mlflow.get_model_version(run.target.key, aliases[CHAMPION]).run_id or ""
     try:
         with tempfile.TemporaryDirectory(dir=run.folder) as folder:
             return FittedModel.load(Path(run.mlflow.download_artifacts(run_id, FITTED, folder)))
@@ -95,7 +100,7 @@ def _load_champion(run: Run) -> FittedModel | None:
         return FittedModel.load(run.target.run_folder(run_id) / FITTED)
     except (ValueError, KeyError, OSError):
         # An unusable champion is not worth protecting. But MLflow must be up, or this raises.
-        run.mlflow.list_artifacts(run_id)
+        run.mlflow.list_artifacts(run.id)
         run.notes.append(
             f"The champion, version {aliases[CHAMPION]}, is damaged, so nothing was compared with it."
         )

@@ -108,6 +108,7 @@ def closing(run: Run) -> Iterator[None]:
                 status = "FAILED" if isinstance(error, Exception) else "KILLED"
                 orphans.end_mlflow_runs(run.mlflow, run.experiment_id, run.flow_run_id, status)
                 if wait_for_records():
+                    orphans.end_task_runs(run.flow_run_id)
                     orphans.forget(run.home, run.flow_run_id)
             raise
         wait_for_records()

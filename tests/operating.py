@@ -51,7 +51,11 @@ class Desk:
         self.prefix, self.extra = [], {}
 
     def environment(self, **extra):
-        inherited = {key: value for key, value in os.environ.items() if not key.startswith("REGIMECAST_")}
+        inherited = {
+            key: value
+            for key, value in os.environ.items()
+            if not key.startswith(("REGIMECAST_", "MLFLOW_TRACKING_", "PREFECT_API_"))
+        }
         # DESK marks every process that descends from ours.
         return inherited | {"REGIMECAST_HOME": str(self.home), "DESK": str(self.folder)} | self.extra | extra
 

@@ -1,10 +1,11 @@
 """The command line. Nothing heavy is imported until a command's settings have passed their checks."""
 
+import io
 import logging
 import os
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App
 
@@ -18,7 +19,18 @@ app = App(
     help="Monthly macro forecasts on a map of the economy's states.",
     help_format="plaintext",
 )
-_COMMANDS = (refresh, backtest, tune, scenario, reproduce, serve, init, inspect, search, compare)
+_COMMANDS: tuple[Callable[..., None], ...] = (
+    refresh,
+    backtest,
+    tune,
+    scenario,
+    reproduce,
+    serve,
+    init,
+    inspect,
+    search,
+    compare,
+)
 for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)
 
@@ -29,9 +41,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     # Prefect's logs go to its UI. The terminal gets progress, then a summary or one message.
-    for variable in ("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "PREFECT_INTERNAL_LOGGING_LEVEL"):
+    for variable in (
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL",
+        "PREFECT_INTERNAL_LOGGING_LEVEL",
+        "MLFLOW_LOGGING_LEVEL",
+    ):
         os.environ.setdefault(variable, "CRITICAL")
     logging.raiseExceptions = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(arguments, result_action="return_value")
     except RegimecastError as error:

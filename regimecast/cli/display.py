@@ -73,4 +73,4 @@ def show(outcome: Outcome, needs_serve: bool) -> None:
 
 def plain(text: str) -> Text:
     """Neither rich's markup nor a terminal's escape codes take effect in a series' name."""
-    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text))
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text).replace("\N{MINUS SIGN}", "-"))

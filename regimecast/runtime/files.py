@@ -61,9 +61,9 @@ def copy_out(folder: Path, out: Path, inputs: Iterable[Path], lock: FileLock) ->
     """Copy a run's files, without its subfolders. Old files are replaced only once all new ones are whole."""
     copies = {out / path.name: path for path in sorted(folder.iterdir()) if path.is_file()}
     for path in inputs:
-        if any(copy.resolve() == path.resolve() for copy in copies):
+        if any(copy.resolve() == path.resolve() for copy in (out, *copies)):
             raise RegimecastError(
-                f"--out would overwrite {path}, an input of this run. Choose another --out."
+                f"--out would alter {path}, an input. The run's files are in {folder}. Choose another --out."
             )
     with lock:
         try:

@@ -1,6 +1,5 @@
 """Opening MLflow's store: the one in the state folder, or the one that MLFLOW_TRACKING_URI names."""
 
-import logging
 import os
 import sqlite3
 from contextlib import closing, suppress
@@ -38,7 +37,6 @@ def is_remote() -> bool:
 
 def open_store(home: Home) -> MlflowClient:
     """Return a client for a store that answers. The embedded one is made or mended first."""
-    logging.getLogger("mlflow").setLevel(logging.ERROR)
     # MLflow's own default retries a dead server for four minutes.
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")

@@ -5,16 +5,15 @@ A live run holds a lock and has a folder under `running`. A folder whose lock is
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from uuid import UUID
 
 from filelock import Timeout
 from mlflow import MlflowClient
 from prefect import get_client
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
+from prefect.client.schemas.filters import FlowFilter, FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun
 from prefect.states import Crashed
 
@@ -22,6 +21,7 @@ from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
 from regimecast.runtime.links import prefect_url
 from regimecast.runtime.mlflow_store import outside_uri
+from regimecast.runtime.records import only_run
 from regimecast.runtime.session import outside_api
 from regimecast.runtime.target import short_digest
 from regimecast.runtime.webhook import notify
@@ -29,6 +29,7 @@ from regimecast.runtime.webhook import notify
 FLOW_RUN_TAG = "prefect.flow_run_id"
 FLOWS = ("refresh", "backtest", "tune", "scenario", "reproduce")
 REASON = "Its process was killed, or the machine stopped."
+_UNFINISHED = ("PENDING", "RUNNING", "CANCELLING")
 _START_UP = timedelta(minutes=2)
 """Ample time for a run to get from Pending to its lock."""
 
@@ -36,15 +37,14 @@ _START_UP = timedelta(minutes=2)
 @contextmanager
 def running(home: Home, flow_run_id: str, flow: str, target: str, experiment_id: str) -> Iterator[Path]:
     """Mark a run as alive, and give it a folder for unfinished files. Call `forget` once it is closed."""
-    with home.lock(flow_run_id):
-        folder = home.folder("running", flow_run_id)
+    with ExitStack() as stack:
+        stack.callback(_lock_file(home, flow_run_id).unlink, missing_ok=True)
+        stack.enter_context(home.lock(flow_run_id))
         marker = {"flow": flow, "target": target, "experiment_id": experiment_id, "servers": _servers()}
-        write_state(folder / "run.json", marker)
-        try:
-            yield home.folder("running", flow_run_id, "files")
-        finally:
-            shutil.rmtree(folder / "files", ignore_errors=True)
-    _lock_file(home, flow_run_id).unlink(missing_ok=True)
+        write_state(home.folder("running", flow_run_id) / "run.json", marker)
+        files = home.folder("running", flow_run_id, "files")
+        stack.callback(shutil.rmtree, files, ignore_errors=True)
+        yield files
 
 
 def forget(home: Home, flow_run_id: str) -> None:
@@ -58,6 +58,17 @@ def end_mlflow_runs(mlflow: MlflowClient, experiment_id: str, flow_run_id: str, 
         mlflow.set_terminated(run.info.run_id, status)
 
 
+def end_task_runs(flow_run_id: str) -> None:
+    """Mark a flow run's unfinished tasks Crashed, such as those it left on Dask."""
+    unfinished = TaskRunFilter.model_validate({"state": {"type": {"any_": _UNFINISHED}}})
+    with get_client(sync_client=True) as prefect:
+        while tasks := prefect.read_task_runs(
+            flow_run_filter=only_run(flow_run_id), task_run_filter=unfinished
+        ):
+            for task in tasks:
+                prefect.set_task_run_state(task.id, Crashed(message="Its flow run ended first."), force=True)
+
+
 def close_orphans(home: Home, mlflow: MlflowClient) -> None:
     """Mark dead runs Crashed in Prefect and KILLED in MLflow, and delete their unfinished files."""
     with get_client(sync_client=True) as prefect:
@@ -68,8 +79,8 @@ def close_orphans(home: Home, mlflow: MlflowClient) -> None:
         # On the user's own server, a run that we have no marker for may be another machine's.
         if not outside_api():
             for run in prefect.read_flow_runs(
-                flow_filter=FlowFilter(name={"any_": list(FLOWS)}),
-                flow_run_filter=FlowRunFilter(state={"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}),
+                flow_filter=FlowFilter.model_validate({"name": {"any_": FLOWS}}),
+                flow_run_filter=FlowRunFilter.model_validate({"state": {"type": {"any_": _UNFINISHED}}}),
             ):
                 stale = run.state and datetime.now(UTC) - run.state.timestamp > _START_UP
                 if stale and not home.is_locked(str(run.id)):
@@ -81,7 +92,7 @@ def _close_marked(home: Home, folder: Path, prefect: SyncPrefectClient, mlflow: 
         if marker["servers"] != _servers():
             return
         end_mlflow_runs(mlflow, marker["experiment_id"], folder.name, "KILLED")
-        for run in prefect.read_flow_runs(flow_run_filter=FlowRunFilter(id={"any_": [UUID(folder.name)]})):
+        for run in prefect.read_flow_runs(flow_run_filter=only_run(folder.name)):
             _crash(prefect, run)
             # A run that failed has already sent its own message.
             if not (run.state and (run.state.is_failed() or run.state.is_completed())):
@@ -91,9 +102,7 @@ def _close_marked(home: Home, folder: Path, prefect: SyncPrefectClient, mlflow: 
 
 
 def _crash(prefect: SyncPrefectClient, run: FlowRun) -> None:
-    for task_run in prefect.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [run.id]})):
-        if not (task_run.state and task_run.state.is_final()):
-            prefect.set_task_run_state(task_run.id, Crashed(message=REASON), force=True)
+    end_task_runs(str(run.id))
     if not (run.state and run.state.is_final()):
         prefect.set_flow_run_state(run.id, Crashed(message=REASON), force=True)
 

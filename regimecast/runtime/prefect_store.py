@@ -1,6 +1,9 @@
 """Prefect's database, as the embedded server uses it."""
 
 import asyncio
+import sqlite3
+import sys
+from contextlib import closing
 from pathlib import Path
 
 import prefect
@@ -17,10 +20,19 @@ def migrate(database: Path) -> None:
         for leftover in database.parent.glob(f"{database.name}*"):
             leftover.unlink()
     elif read_state(stamp).get("prefect") == prefect.__version__:
+        _check(database)
         return
     asyncio.run(_create_tables())
     write_state(stamp, {"prefect": prefect.__version__})
     creating.unlink(missing_ok=True)
+
+
+def _check(database: Path) -> None:
+    try:
+        with closing(sqlite3.connect(database, timeout=60)) as connection:
+            connection.execute("SELECT count(*) FROM flow_run")
+    except sqlite3.DatabaseError as error:
+        sys.exit(f"{database} cannot be read ({error}). Restore it, or move it away; it holds no forecast")
 
 
 async def _create_tables() -> None:

@@ -2,9 +2,11 @@
 
 import time
 from collections import Counter
+from typing import Any
+from uuid import UUID
 
 from prefect import get_client
-from prefect.client.schemas.filters import FlowRunFilter
+from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.runtime import flow_run
@@ -14,6 +16,10 @@ _PAGE = 200
 _expected: Counter[str] = Counter()
 
 
+def only_run(flow_run_id: str | UUID) -> FlowRunFilter:
+    return FlowRunFilter(id=FlowRunFilterId(any_=[UUID(str(flow_run_id))]))
+
+
 def expect_record() -> None:
     """Count one more task of the current flow run."""
     _expected[flow_run.id] += 1
@@ -21,7 +27,7 @@ def expect_record() -> None:
 
 def wait_for_records() -> bool:
     """Wait until the server has the final state of every counted task, and say whether it came to that."""
-    deadline, ours = time.monotonic() + _PATIENCE_S, FlowRunFilter(id={"any_": [flow_run.id]})
+    deadline, ours = time.monotonic() + _PATIENCE_S, only_run(flow_run.id)
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
             pages = range(0, _expected[flow_run.id], _PAGE)
@@ -36,7 +42,8 @@ def wait_for_records() -> bool:
 
 def drain_queues() -> None:
     """Send the logs and events that are still waiting, or drop them if the server takes none."""
-    for service in (APILogWorker, EventsWorker):
+    services: list[Any] = [APILogWorker, EventsWorker]
+    for service in services:
         workers = list(service._instances.values())
         service.drain_all(timeout=_PATIENCE_S)
         # Prefect would retry each for seconds before it let Python exit, and has no public way to give up.

@@ -92,8 +92,7 @@ def _sending_to(url: str, retries: int | None = None) -> Iterator[None]:
 
     from regimecast.runtime.records import drain_queues
 
-    defaults = {PREFECT_CLIENT_MAX_RETRIES: retries} if retries else None
-    with temporary_settings({PREFECT_API_URL: url}, defaults):
+    with temporary_settings({PREFECT_API_URL: url}, {PREFECT_CLIENT_MAX_RETRIES: retries} if retries else {}):
         try:
             yield
         finally:

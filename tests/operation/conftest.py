@@ -41,5 +41,6 @@ def python_desk(_template, tmp_path_factory):
     shutil.copytree(_template.home / "prefect", desk.home / "prefect")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REGIMECAST_HOME", str(desk.home))
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
         with session():
             yield desk

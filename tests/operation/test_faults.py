@@ -204,6 +204,16 @@ def test_an_unreachable_server_is_named_without_its_password(desk, variable, pat
     assert not desk.processes()
 
 
+@pytest.mark.parametrize("database", ["mlflow.db", "prefect/prefect.db"])
+def test_a_damaged_database_is_named_and_left_alone(desk, database):
+    for path in desk.home.glob(f"{database}*"):
+        path.write_bytes(b"damaged" * 1000)
+    message = desk.fail("refresh", "panel.yaml")
+    assert database in message
+    assert "move it away" in message
+    assert (desk.home / database).read_bytes() == b"damaged" * 1000
+
+
 def test_a_moved_state_folder_keeps_its_runs_and_its_champion(desk):
     first = run_id_in(desk.run("refresh", "panel.yaml"))
     old, desk.home = desk.home, desk.folder / "new place é #1 100%41?"

@@ -128,7 +128,7 @@ def test_out_keeps_all_its_old_files_when_the_disk_fills(copying, monkeypatch):
 
 def test_out_never_overwrites_an_input(copying):
     run, out, lock = copying
-    with pytest.raises(RegimecastError, match=r"overwrite .*b\.csv"):
+    with pytest.raises(RegimecastError, match=r"alter .*b\.csv"):
         files.copy_out(run, out, [out / "b.csv"], lock)
     assert (out / "a.csv").read_text() == "old"
 

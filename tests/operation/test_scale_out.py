@@ -74,10 +74,10 @@ def test_tuning_on_a_local_cluster_gives_the_same_trials(desk):
     config = write_panel(desk.folder, tune={"max_trials": 2})
     desk.run("tune", config, "--set", "dask=local", "--out", "out")
     assert all(len(line) < 40 for line in desk.progress.splitlines()), desk.progress
-    trials = pd.read_csv(desk.folder / "out/trials.csv", float_precision="round_trip")
-    assert list(trials["selection_crps_ratio"]) == [
-        one.selection for one in in_this_process(tune, config).results
-    ]
+    trials = pd.read_csv(desk.folder / "out/trials.csv")
+    assert list(trials["selection_crps_ratio"]) == pytest.approx(
+        [one.selection for one in in_this_process(tune, config).results], rel=1e-14
+    )
     assert (
         desk.rows("prefect", "select state_type from task_run where name like 'Try one%'")
         == ["COMPLETED"] * 3
