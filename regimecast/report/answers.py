@@ -109,12 +109,13 @@ def _now(state_map: StateMap, names: list[str]) -> list[str]:
     label = regime_name(state_map, current)
     # A regime is named after its average, which the latest period may not share. It then gets its own words.
     own = name_regimes(panel, state_map.features, regimes.iloc[-1:], {current: label})[current]
-    place = "this regime" if own == label else f"the regime “{label}”"
+    share = f"covers {percent(same.mean())} of the {word}s since {regimes.index[0].year}"
     sentences = [
         _capital(own),
-        f"It has been in {place} {since}{', though not typical of it in every way' * (own != label)}. One "
-        f"of {state_map.n_regimes}, the regime covers {percent(same.mean())} of the {word}s since "
-        f"{regimes.index[0].year}.",
+        f"It has been in this regime {since}. The regime, one of {state_map.n_regimes}, {share}."
+        if own == label
+        else f"{_capital(since)} it has been nearest to the regime “{label}”. "
+        f"That regime, one of {state_map.n_regimes}, {share} and is named after their average.",
     ]
     histories = {name: values for name in names if len(values := known_values(panel, name)) > 1}
     ranks = {
@@ -124,11 +125,11 @@ def _now(state_map: StateMap, names: list[str]) -> list[str]:
     if ranks:
         name = max(ranks, key=lambda name: abs(ranks[name] - 0.5))
         unit, rank = unit_of(panel, name), ranks[name]
-        side, share = ("higher", rank) if rank > 0.5 else ("lower", 1 - rank)
+        side, beyond = ("higher", rank) if rank > 0.5 else ("lower", 1 - rank)
         sentences.append(
             f"{'The reading that stands out' if len(names) > 1 else 'The latest reading'}: "
             f"{panel.title(name)}, {unit.phrase(histories[name][-1])}, {side} than in "
-            f"{percent(np.floor(100 * share) / 100)} of past {word}s."
+            f"{percent(np.floor(100 * beyond) / 100)} of past {word}s."
         )
     if state_map.states["anomaly"].iloc[-1]:
         sentences.append(f"The latest {word} is unlike almost any before it, so history is a weak guide.")
@@ -172,14 +173,12 @@ def _heading(analysis: Analysis, horizon: int, lead: str) -> list[str]:
         short = "Probably the same regime" if chances.idxmax() == current else "Probably a different regime"
     else:
         short = "Probably a different regime" if chances[current] < 0.35 else "No regime stands out"
-    sentences = [f"{short} in {target}", f"Today's regime has a chance of {chance(chances[current])} then."]
+    sentences = [f"{short} in {target}", f"The chance of the current regime is {chance(chances[current])}."]
     if len(others := chances.drop(current)) and others.max() >= 0.05:
         rival = regime_name(state_map, others.idxmax())
-        sentences.append(f"The likeliest other is “{rival}”, at {chance(others.max())}.")
+        sentences.append(f"The likeliest alternative is “{rival}”, at {chance(others.max())}.")
     if outlook.recession_probability is not None:
-        sentences.append(
-            f"The chance of recession within 12 months is {chance(outlook.recession_probability)}."
-        )
+        sentences.append(f"Recession within 12 months: {chance(outlook.recession_probability)}.")
     if analysis.changes and len((moves := shown_moves(analysis.changes, panel, lead))["date"]):
         unit, date = unit_of(panel, lead), pd.Period(moves["date"][-1], panel.origin.freq)
         sentences.append(

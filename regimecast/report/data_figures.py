@@ -86,10 +86,11 @@ def box_plots(panel: Panel, series: Sequence[str] | None = None) -> Spec:
         **dict(zip(("lowerfence", "q1", "median", "q3", "upperfence"), boxes.T, strict=True)),
         **{"line": {"color": style.BLUE, "width": 1.2}, "fillcolor": style.tint(style.SKY, 0.35)},
     }
+    x, y = np.concatenate(beyond).T
     marker = {"color": style.tint(style.MUTED, 0.5), "size": 3}
     return chart(
         "Spread of each series",
-        [box, style.dots(*np.concatenate(beyond).T, "", marker, hoverinfo="x")],
+        [box, style.dots(x, y, "", marker, hoverinfo="x")],
         max(340, 80 + 20 * len(names)),
         showlegend=False,
         xaxis=style.axis("z-score", hoverformat="+.2f"),
@@ -115,6 +116,7 @@ def correlations(panel: Panel) -> Spec:
     labels = {
         "type": "category",
         "showline": False,
+        "ticks": "",
         "showgrid": False,
         **(ticks if len(names) <= MOST_LABELS else {"showticklabels": False}),
     }

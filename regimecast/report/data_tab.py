@@ -1,6 +1,7 @@
 """The Data tab."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -40,13 +41,19 @@ def data_tab(analysis: Analysis, chronology: Chronology | None) -> Iterator[Sect
                 Plot.by_series(
                     panel,
                     names,
-                    lambda name, scale=scale: figures.series_plot.spec(panel, name, scale, chronology),
+                    partial(figures.series_plot.spec, panel, scale=scale, chronology=chronology),
                 )
                 for scale in SCALES
             ),
             Plot.by_series(panel, names, lambda name: figures.histogram.spec(panel, name)),
             Plot([figures.box_plots.spec(panel, group) for group in groups], "", "half", "Group", labels),
-            *[Plot([figures.correlations.spec(panel)], "Of the transformed series.", "full")]
+            *[
+                Plot(
+                    [figures.correlations.spec(panel)],
+                    "Of the transformed series. Point at a square to see its pair.",
+                    "full",
+                )
+            ]
             * (len(names) > 1),
         ],
     )

@@ -26,7 +26,7 @@ def states_over_time(
     calendar = state_map.panel.levels.loc[states.index[0] :].index
     x, cells = style.dates(calendar), states["cell"].reindex(calendar).to_numpy(float)
     if kind == "line":
-        traces = [style.line(x, cells, "Cell", style.BLUE, 1.4)]
+        traces = [style.line(x, cells, "Cell", style.BLUE, 1.4, showlegend=False)]
     else:
         regimes = states["regime"].reindex(calendar).to_numpy(float)
         traces = [
@@ -48,7 +48,7 @@ def states_over_time(
         showlegend=True,
         shapes=recession_shapes(chronology, calendar[0], calendar[-1]),
         xaxis=style.time_axis(state_map.panel.per_year),
-        yaxis=style.axis("cell"),
+        yaxis=style.axis("cell", zeroline=False),
     )
 
 
@@ -161,7 +161,9 @@ def cluster_map(source: StateMap | MapView, repair: Repair | None = None) -> Spe
             view.arrows(exits[:, 0], exits[:, 1], "Way out", style.INK, 1),
         ]
     middles = view.cells.loc[view.top].groupby("regime")[["x", "y"]].median()
-    numbers = style.dots(*middles.to_numpy().T, "", {}, showlegend=False, hoverinfo="skip")
+    numbers = style.dots(
+        middles["x"].to_numpy(), middles["y"].to_numpy(), "", {}, showlegend=False, hoverinfo="skip"
+    )
     numbers.update(
         mode="text", text=middles.index.to_numpy().astype(str), textfont={"size": 20, "weight": 700}
     )
@@ -211,7 +213,7 @@ def _animation(
         for trace, update in zip(moving, opening, strict=True)
     ]
     slider = {
-        **{"active": first, "x": 0, "y": 0, "len": 1, "pad": {"t": 12}, "ticklen": 0, "minorticklen": 0},
+        **{"active": first, "x": 0, "y": 0, "len": 1, "pad": {"t": 20}, "ticklen": 0, "minorticklen": 0},
         # The steps' labels would crowd under the rail; only the current one shows.
         "font": {"size": 1, "color": "rgba(0,0,0,0)"},
         "currentvalue": {"xanchor": "right", "font": {"size": 12, "color": style.INK}},

@@ -1,6 +1,7 @@
 """The Forecast tab."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ from regimecast.report.wording import (
     model_name,
     period_word,
     unit_of,
+    units_of,
     when,
 )
 
@@ -41,9 +43,7 @@ def forecast_tab(analysis: Analysis) -> Iterator[Section]:
             "A series that is released late is forecast from its own last value." * (panel.n_nowcast > 0),
         ],
         [
-            Plot.by_series(
-                panel, names, lambda name, scale=scale: figures.fan_chart.spec(forecast, name, scale)
-            )
+            Plot.by_series(panel, names, partial(figures.fan_chart.spec, forecast, scale=scale))
             for scale in SCALES
         ],
     )
@@ -62,7 +62,7 @@ def forecast_tab(analysis: Analysis) -> Iterator[Section]:
             "Cells", [text], [Plot([figures.state_forecast.spec(outlook, state_map)], width="full")]
         )
     for name, model in outlook.models.items():
-        if drawn := predictor_figures(model):
+        if name in ("penalized", "factor") and (drawn := predictor_figures(model)):
             specs = [figure.to_plotly_json() for figure in drawn.values()]
             for spec, caption in zip(specs, drawn, strict=True):
                 spec["layout"].pop("template", None)
@@ -111,7 +111,7 @@ def _calendar_table(forecast: Forecast, names: list[str]) -> Table | None:
     head: list[Cell] = ["Series", *((str(year), MEASURES[measure]) for year, measure in columns)]
     rows = [
         [
-            series_cell(panel, name, panel.info[name].units if name in panel.info else ""),
+            series_cell(panel, name, units_of(panel, name)),
             *(cells[name, *column] for column in columns),
         ]
         for name in names

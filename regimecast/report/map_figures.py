@@ -30,6 +30,9 @@ def tessellation(source: Mapped) -> Spec:
             trace | {"hoverinfo": "skip"}
             for trace in (path, style.dots(x[-1:], y[-1:], when(recent.index[-1]), now))
         ]
+    if len(split := np.setdiff1d(view.top, view.leaves)):
+        bold = {"size": 15, "weight": 700, "color": style.INK}
+        traces.append(view.centroids(split, textfont=bold))
     return view.chart("The map and its cells", [*traces, view.centroids(view.leaves)], 680)
 
 
@@ -66,12 +69,15 @@ def surface(source: Mapped, feature: str | None = None) -> Spec:
     view = MapView.of(source)
     values, title, unit = view.values(feature)
     x, y, weights = view.smoother
+    heights = weights @ values[view.leaves - 1]
+    # Smoothed values need no more than 8 bits, which keeps a page with hundreds of surfaces small.
+    step = 2 ** np.floor(np.log2(np.ptp(heights) / 256 or 1))
     trace = {
         "type": "surface",
-        **{"x": x, "y": y, "z": weights @ values[view.leaves - 1]},
+        **{"x": x, "y": y, "z": (heights / step).round() * step},
         "colorscale": style.colour_scale(style.SEQUENTIAL[1:]),
         "showscale": False,
-        "hovertemplate": f"{style.hover(unit, 'z')}<extra></extra>",
+        "hovertemplate": f"About %{{z:,.2~r}}{unit.suffix}<extra></extra>",
     }
     floor = {"title": {"text": ""}, "showticklabels": False, "zeroline": False, "gridcolor": style.RULE}
     scene = {
@@ -81,7 +87,7 @@ def surface(source: Mapped, feature: str | None = None) -> Spec:
             "zaxis": floor | {"showticklabels": True, "ticksuffix": unit.suffix},
         },
         "aspectratio": {"x": 1, "y": 1, "z": 0.6},
-        "camera": {"eye": {"x": -0.7, "y": -1.7, "z": 0.8}, "center": {"x": 0, "y": 0, "z": -0.15}},
+        "camera": {"eye": {"x": -0.6, "y": -1.5, "z": 0.95}, "center": {"x": 0, "y": 0, "z": -0.15}},
     }
     return chart(f"{title}, as a surface", [trace], 460, scene=scene)
 
@@ -163,7 +169,11 @@ def dendrogram(source: Mapped) -> Spec:
         heights.append(height)
     traces = [
         style.line(
-            *np.array(corners).T, f"Regime {regime}", style.colour(regime) if regime else style.FAINT, 1.4
+            np.array(corners)[:, 0],
+            np.array(corners)[:, 1],
+            f"Regime {regime}",
+            style.colour(regime) if regime else style.FAINT,
+            1.4,
         )
         | {"hoverinfo": "skip", "showlegend": regime > 0}
         for regime, corners in sorted(branches.items())
@@ -182,7 +192,10 @@ def stability_map(stability: Stability, n_cells: int) -> Spec:
     overlap = np.zeros((own.max(), max(own.max(), theirs.max())))
     np.add.at(overlap, (own - 1, theirs - 1), view.cells["n"].to_numpy()[view.top - 1])
     colours = (linear_sum_assignment(overlap, maximize=True)[1] + 1).tolist()
-    traces = [*view.regime_tiles(view.top, 0.45, colours), view.centroids(view.top, ids=False)]
+    traces = [
+        *view.regime_tiles(view.top, 0.45, colours),
+        view.centroids(view.top, ids=False, marker={"size": 1.5, "color": style.MUTED}),
+    ]
     return view.chart(
         f"{n_cells} cells{' (chosen)' * (n_cells == stability.n_cells)}", traces, 220, showlegend=False
     )

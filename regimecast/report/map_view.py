@@ -113,7 +113,8 @@ class MapView:
 
     def centroids(self, cells: np.ndarray, ids: bool = True, **more: Any) -> Spec:
         """Each cell's id, or a dot, at its centroid. This trace carries the hover text."""
-        trace = style.dots(*self.points[cells - 1].T, "", {"size": 3, "color": style.MUTED}, showlegend=False)
+        x, y = self.points[cells - 1].T
+        trace = style.dots(x, y, "", {"size": 3, "color": style.MUTED}, showlegend=False)
         if ids and len(cells) <= MOST_IDS:
             size = 10 if len(cells) <= 120 else 8
             trace.update(mode="text", text=cells.astype(str), textfont={"size": size, "color": style.INK})

@@ -14,8 +14,9 @@ from regimecast.panel import Panel
 from regimecast.report.answers import answer
 from regimecast.report.blocks import Plot, Section
 from regimecast.report.data_tab import data_tab
+from regimecast.report.dynamics_tab import dynamics_tab
 from regimecast.report.forecast_tab import forecast_tab
-from regimecast.report.map_tab import dynamics_tab, map_tab
+from regimecast.report.map_tab import map_tab
 from regimecast.report.map_view import MapView
 from regimecast.report.payload import pack
 from regimecast.report.record_tab import record_tab
@@ -23,13 +24,14 @@ from regimecast.report.scenario_page import scenario_sections
 from regimecast.report.wording import count, period_word, when
 from regimecast.scenario import CAVEAT, Scenario
 from regimecast.sources.fred import NOTICE
+from regimecast.sources.sample import NOTE as HISTORICAL
 
 FIRST_NOTES = 2
 
 
 def write_report(analysis: Analysis, path: str | Path) -> None:
     """Write a refresh's report."""
-    panel, observations = analysis.panel, analysis.history.observations
+    panel = analysis.panel
     chronology, view = chronology_for(panel, analysis.settings), MapView(analysis.state_map)
     tabs = {
         "Forecast": forecast_tab(analysis),
@@ -38,8 +40,10 @@ def write_report(analysis: Analysis, path: str | Path) -> None:
         "Dynamics": dynamics_tab(analysis, view, chronology),
         "Data": data_tab(analysis, chronology),
     }
-    notices = list(observations.notes) if observations.historical else []
+    notices = [HISTORICAL] * (HISTORICAL in panel.notes)
     notes = [note for note in panel.notes if note not in (*notices, NOTICE)]
+    # Late starts and releases are routine, so other notes go first.
+    notes.sort(key=lambda note: note.startswith(("Released", "Starting")))
     if len(notes) > FIRST_NOTES:
         notes[FIRST_NOTES:] = [f"The Data tab has {count(len(notes) - FIRST_NOTES, 'more note')}."]
     title = f"Economic outlook, {when(panel.origin, full=True)}"
@@ -51,7 +55,8 @@ def write_report(analysis: Analysis, path: str | Path) -> None:
 def write_scenario_report(scenario: Scenario, path: str | Path) -> None:
     """Write the page that sets a scenario against its baseline."""
     panel = scenario.baseline.panel
-    title, notices = f"Scenario, from {when(panel.origin, full=True)}", [CAVEAT, *scenario.warnings]
+    title = f"Scenario, from {when(panel.origin, full=True)}"
+    notices = [*[HISTORICAL] * (HISTORICAL in panel.notes), CAVEAT, *scenario.warnings]
     tabs = {"Scenario": scenario_sections(scenario)}
     _write(path, panel, tabs, title=title, subtitle=_extent(panel), notices=notices)
 

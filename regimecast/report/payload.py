@@ -16,7 +16,7 @@ from regimecast.report.style import TEMPLATE
 
 
 def pack(plots: Sequence[Plot]) -> str:
-    """Base64 of gzip of a line of JSON, followed by every numeric array as little-endian float32."""
+    """A line of JSON and then the byte planes of all numbers, as float32; gzipped, in base64."""
     numbers: dict[bytes, int] = {}
     texts: dict[tuple[str, ...], int] = {}
     size = 0
@@ -42,4 +42,6 @@ def pack(plots: Sequence[Plot]) -> str:
             [{"specs": plot.specs, "choices": plot.choices, "first": plot.first} for plot in plots]
         )
     head = f'{{"plots":{figures},"texts":{encode(list(texts))},"template":{encode(TEMPLATE)}}}\n'
-    return base64.b64encode(gzip.compress(b"".join([head.encode(), *numbers]), 4, mtime=0)).decode()
+    # Like bytes of the numbers are put together, which compresses better.
+    planes = np.frombuffer(b"".join(numbers), np.uint8).reshape(-1, 4).T.tobytes()
+    return base64.b64encode(gzip.compress(head.encode() + planes, 4, mtime=0)).decode()

@@ -144,7 +144,7 @@ def _map_sentence(backtest: Backtest) -> str:
 def _calibration(backtest: Backtest) -> Section:
     models = [name for name in backtest.models if backtest.leaderboard.loc[name, "n"] > 0]
     labels = [model_name(name) for name in models]
-    coverage = coverage_sentence(backtest.leaderboard.loc[PUBLISHED, "coverage80"], "The published")
+    coverage = coverage_sentence(backtest, "The published")
     notes = {
         figures.pit_histogram: "Level is ideal. A hump means wide ranges, and high ends narrow ones.",
         figures.coverage_by_horizon: "Each line should lie on the dashed one of its colour.",

@@ -2,6 +2,7 @@
 "use strict";
 
 const PHONE = 560;
+const LARGE_MAP = 820;
 const LEGEND_LINE = 30;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
@@ -13,7 +14,9 @@ async function unpack() {
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const end = bytes.indexOf(10);
   const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, end)));
-  return { ...head, numbers: new Float32Array(bytes.slice(end + 1).buffer) };
+  const planes = bytes.subarray(end + 1);
+  const numbers = planes.map((_, i) => planes[(i % 4) * (planes.length / 4) + (i >> 2)]);
+  return { ...head, numbers: new Float32Array(numbers.buffer) };
 }
 
 // A fresh copy of a figure with its arrays in place, since Plotly changes what it is given.
@@ -37,27 +40,30 @@ function plainText(html) {
 }
 
 // A map is only as tall as its shape needs.
-function fitHeight(layout, width) {
-  if (layout.scene) return Math.min(layout.height, width);
+function fitHeight(data, layout, width) {
+  if (layout.scene || data[0]?.type === "heatmap") return Math.min(layout.height, width + 60);
   if (!layout.yaxis?.scaleanchor) return layout.height ?? 360;
   const [across, up] = [layout.xaxis, layout.yaxis].map(({ range }) => range[1] - range[0]);
-  return Math.round(Math.min(layout.height, (width * up) / across + 30 + (layout.sliders ? 80 : 0)));
+  return Math.round(Math.min(layout.height, width * Math.max(up / across, 0.4) + (layout.sliders ? 120 : 30)));
 }
 
 async function draw(figure, store) {
   const plot = store.plots[figure.dataset.plot];
   const area = figure.querySelector(".plot");
   const choice = figure.querySelector("select")?.selectedIndex ?? 0;
-  const width = area.clientWidth;
-  const state = `${choice} ${width}`;
-  if (!width || figure.dataset.drawn === state) return;
+  const room = area.clientWidth;
+  const state = `${choice} ${room}`;
+  if (!room || figure.dataset.drawn === state) return;
 
   const { data, layout = {}, frames } = expand(plot.specs[choice], store);
+  // The large map keeps room for its cell ids, and scrolls sideways on a phone.
+  const width = layout.yaxis?.scaleanchor && figure.matches(".full") ? Math.max(room, LARGE_MAP) : room;
   figure.querySelector("h3").textContent = plainText(layout.title?.text ?? "");
-  Object.assign(layout, { title: undefined, template: store.template, width, height: fitHeight(layout, width) });
+  Object.assign(layout, { title: undefined, template: store.template, width, height: fitHeight(data, layout, width) });
   layout.margin = { ...layout.margin, t: 12 };
   const phone = innerWidth < PHONE;
   if (phone) Object.assign(layout, { font: { size: 11 }, dragmode: layout.scene ? "turntable" : false });
+  if (width > room) layout.legend = { orientation: "v", x: 0.5, xanchor: "center" };
   const config = {
     displaylogo: false,
     showSendToCloud: false,
@@ -74,6 +80,7 @@ async function draw(figure, store) {
     area.style.height = `${layout.height + extra}px`;
     await Plotly.relayout(area, { height: layout.height + extra });
   }
+  area.scrollLeft = (width - room) / 2;
   figure.dataset.drawn = state;
 }
 
@@ -122,4 +129,6 @@ function start(store) {
   new ResizeObserver(() => drawVisible()).observe(document.querySelector("main"));
 }
 
+// Plotly rejects a promise, with no reason, whenever an animation is paused.
+addEventListener("unhandledrejection", (event) => event.reason === undefined && event.preventDefault());
 unpack().then(start);

@@ -1,17 +1,20 @@
 """The sections of a scenario's page."""
 
 from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
 
 from regimecast.forecast import SCALES, Scale
 from regimecast.report import forecast_figures as figures
 from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
-from regimecast.report.wording import leading_first, unit_of, usual_scale, when
+from regimecast.report.wording import unit_of, usual_scale, when
 from regimecast.scenario import Scenario
 
 
 def scenario_sections(scenario: Scenario) -> Iterator[Section]:
     panel = scenario.baseline.panel
-    names, end = leading_first(panel, panel.targets), when(scenario.baseline.periods[-1], full=True)
+    names, end = _most_moved_first(scenario), when(scenario.baseline.periods[-1], full=True)
     yield Section("What is assumed", scenario.assumptions)
     head: list[Cell] = ["Series", "Latest", "Baseline", "Scenario", "Difference"]
     rows = [_row(scenario, name, usual_scale(panel, name)) for name in names]
@@ -22,11 +25,9 @@ def scenario_sections(scenario: Scenario) -> Iterator[Section]:
             "simulated futures."
         ],
         [
-            Table(f"Medians for {end}, each over its 80% range", head, rows),
+            Table(f"Medians for {end}, each over its 80% range; the most moved first", head, rows),
             *(
-                Plot.by_series(
-                    panel, names, lambda name, scale=scale: figures.scenario_chart.spec(scenario, name, scale)
-                )
+                Plot.by_series(panel, names, partial(figures.scenario_chart.spec, scenario, scale=scale))
                 for scale in SCALES
             ),
         ],
@@ -39,6 +40,14 @@ def scenario_sections(scenario: Scenario) -> Iterator[Section]:
         yield Section("Regimes", ["The share of simulated futures in each regime."], plots)
     if panel.notes:
         yield Section("Notes on the data", panel.notes)
+
+
+def _most_moved_first(scenario: Scenario) -> list[str]:
+    """The targets by their largest shift, in the baseline's standard deviations at the last horizon."""
+    before, after = scenario.baseline.working, scenario.conditional.working
+    spread = before[:, -1].std(axis=0)
+    shifts = np.abs(after.mean(axis=0) - before.mean(axis=0)).max(axis=0) / np.where(spread > 0, spread, 1)
+    return [scenario.baseline.series[column] for column in np.argsort(-shifts, kind="stable")]
 
 
 def _row(scenario: Scenario, name: str, scale: Scale) -> list[Cell]:

@@ -55,14 +55,14 @@ def trust_answer(analysis: Analysis) -> list[str]:
         f"In {count(len(origins), 'past forecast')} ({origin_span(origins, backtest.per_year)}), its errors "
         f"were {skill_phrase(skill)} those of a random walk with drift"
     )
+    errors += (
+        f", and {skill_phrase(over_rival)} those of {RIVALS[rival]}." if np.isfinite(over_rival) else "."
+    )
     if abs(skill) >= NEGLIGIBLE:
-        errors += ", which is unlikely to be chance" if clear else ", which could be chance"
-    errors += "."
+        errors += f" The gap to the random walk {'is unlikely to' if clear else 'could'} be chance."
     if len(by_series) > 1:
-        errors += f" It was ahead on {n_ahead} of {len(by_series)} series."
-    if np.isfinite(over_rival):
-        errors += f" Its errors were {skill_phrase(over_rival)} those of {RIVALS[rival]}."
-    ranges = " ".join([coverage_sentence(own["coverage80"]), *_weak_probabilities(analysis)])
+        errors += f" It beat the random walk on {n_ahead} of {len(by_series)} series."
+    ranges = " ".join([coverage_sentence(backtest), *_weak_probabilities(analysis)])
     return [verdict, errors, ranges, basis_sentence(backtest), *live]
 
 
@@ -102,8 +102,11 @@ def headline_horizon(analysis: Analysis) -> int:
     return min(analysis.settings.horizon, analysis.panel.per_year)
 
 
-def coverage_sentence(coverage: float, whose: str = "Its") -> str:
-    if abs(coverage - 0.8) <= COVERAGE_SLACK:
+def coverage_sentence(backtest: Backtest, whose: str = "Its") -> str:
+    coverage = backtest.leaderboard.loc[PUBLISHED, "coverage80"]
+    if len(backtest.common_origins) < MIN_ORIGINS:
+        reading = "which are few"
+    elif abs(coverage - 0.8) <= COVERAGE_SLACK:
         reading = "about as they should"
     else:
         reading = "so they have been too narrow" if coverage < 0.8 else "so they have been on the wide side"

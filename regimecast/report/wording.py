@@ -100,10 +100,19 @@ class Unit:
         return f"{number(value, 2 if abs(value) < 10 else 1, signed)} pts"
 
 
+def units_of(panel: Panel, name: str) -> str:
+    """The source's units. FRED-MD gives none, but its rates and yields are all in per cent."""
+    if name not in panel.info:
+        return ""
+    info = panel.info[name]
+    is_rate = info.code in (1, 2) and re.search(r"\b(rate|yield|spread)\b", info.title, re.IGNORECASE)
+    return info.units or "Percent" * bool(is_rate)
+
+
 def unit_of(panel: Panel, name: str, scale: Scale = "transformed") -> Unit:
     """The unit of a series' transformed values, or of its levels."""
     transform = panel.transforms[name]
-    units = panel.info[name].units if name in panel.info else ""
+    units = units_of(panel, name)
     is_rate = bool(re.match(r"percent|per cent|%", units, re.IGNORECASE))
     if scale == "level" or transform.differences == 0:
         logged = scale != "level" and transform.log
@@ -126,13 +135,14 @@ def usual_scale(panel: Panel, name: str) -> Scale:
 
 
 def number(value: float, digits: int | None = None, signed: bool = False) -> str:
-    """With thousands separators and a true minus sign; without `digits`, to four figures or whole."""
+    """With thousands separators and a true minus sign; without `digits`, to about three figures."""
     if not math.isfinite(value):
         return MISSING
     if abs(value) >= 1e15:
         return f"{value:.3g}"
     if digits is None:
-        digits = min(max(3 - math.floor(math.log10(abs(value))), 0), 6) if abs(value) >= 1e-6 else 0
+        power = math.floor(math.log10(abs(value))) if abs(value) >= 1e-6 else 3
+        digits = 0 if power >= 3 else min(max(2 - power, 1), 6)
     sign = "" if round(value, digits) == 0 else "\N{MINUS SIGN}" if value < 0 else "+" * signed
     return f"{sign}{abs(value):,.{digits}f}"
 
