@@ -96,13 +96,14 @@ def _read_text(name: str, content: bytes) -> Grid:
     dialect = Sniffer().sniff("".join(dated[: max(2, min(20, 4000 // len(dated[0])))]), delimiters=",;\t|")
     delimiter = (dialect.delimiter or " ") if dialect else ","
     _check_shape(name, len(lines) - 1, dated[0].count(delimiter) + 1)
-    rows = list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    # Tuples, because the garbage collector would walk a million lists again and again.
+    rows = list(map(tuple, csv.reader(lines, delimiter=delimiter, skipinitialspace=True)))
     for number, row in enumerate(rows if len(rows) < len(lines) else (), 1):
         if row and row[-1].count("\n") > 10:
             raise RegimecastError(f"{name}, line {number}: a quotation mark is never closed. Remove it.")
     width = max(map(len, rows))
     _check_shape(name, len(rows) - 1, width)
-    cells = np.array([row if len(row) == width else row + [""] * (width - len(row)) for row in rows], object)
+    cells = np.array([row + ("",) * (width - len(row)) for row in rows], object)
     return Grid(name, cells.reshape(len(rows), width), delimiter)
 
 
