@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import scoringrules
 from scipy import stats
 
 from regimecast.forecast import QUANTILE_COLUMNS, QUANTILES, Forecast, quantiles_of_ordered
 from regimecast.panel import Panel
 from regimecast.prepare.transforms import Transform
+from regimecast.stats.proper_scores import crps_of_ordered, energy_score, pinball
 
 SCORE_COLUMNS = ["actual", "mean", "crps", *QUANTILE_COLUMNS, "point", "pit"]
 
@@ -60,9 +60,7 @@ def score_rows(forecast: Forecast, actuals: np.ndarray, mae_metric: str) -> dict
         **forecast.row_labels(),
         "actual": actual,
         "mean": mean,
-        "crps": scoringrules.crps_ensemble(
-            actual, ordered, estimator="qd", sorted_ensemble=True, backend="numpy"
-        ),
+        "crps": crps_of_ordered(ordered, actual),
         **quantiles,
         "point": modes(ordered)
         if mae_metric == "mode"
@@ -85,26 +83,18 @@ def modes(ordered: np.ndarray) -> np.ndarray:
 def energy_scores(forecast: Forecast, actuals: np.ndarray) -> np.ndarray:
     """The joint score at each horizon from 1, in standard deviations of the values known at the origin.
 
-    A series without an outcome is left out of that horizon. Distances between paths are taken over
-    one random pairing, which is unbiased and grows with the paths, not with their square.
+    A series without an outcome is left out of that horizon.
     """
     panel = forecast.panel
     actuals = actuals[panel.n_nowcast :]
     spread = np.nanstd(panel.transformed.to_numpy()[:, panel.target_columns], axis=0)
     known = ~np.isnan(actuals) & (spread > 0)
-    shuffled = forecast.paths[np.random.default_rng(0).permutation(forecast.n_paths)]
-    errors = np.where(known, (shuffled - actuals) / np.where(spread > 0, spread, 1), 0)
-    scores = scoringrules.es_ensemble(
-        np.zeros(actuals.shape), errors, m_axis=0, estimator="akr", backend="numpy"
-    )
-    return np.where(known.any(axis=1), scores, np.nan)
+    errors = forecast.paths.transpose(1, 2, 0) - np.nan_to_num(actuals)[..., None]
+    errors /= np.where(known, spread, np.inf)[..., None]
+    return np.where(known.any(axis=1), energy_score(errors, np.random.default_rng(0)), np.nan)
 
 
 def crps_from_quantiles(table: pd.DataFrame) -> np.ndarray:
     """CRPS of rows that kept only their quantiles, by the trapezoid rule."""
-    levels = np.array(QUANTILES)
-    quantiles = table[QUANTILE_COLUMNS].to_numpy()
-    mean_over_levels = scoringrules.crps_quantile(
-        table["actual"].to_numpy(), quantiles, levels, backend="numpy"
-    )
-    return mean_over_levels * len(levels) / (len(levels) + 1)
+    losses = pinball(table[QUANTILE_COLUMNS].to_numpy(), table["actual"].to_numpy(), QUANTILES)
+    return 2 * losses.sum(axis=1) / (len(QUANTILES) + 1)

@@ -5,7 +5,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scoringrules import crps_ensemble
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -13,6 +12,7 @@ from regimecast.errors import RegimecastError
 from regimecast.stats.discrete import require_count
 from regimecast.stats.hidden_blocks import LEAST_BLOCKS, HiddenBlocks
 from regimecast.stats.mixture import Mixture
+from regimecast.stats.proper_scores import crps_of_ordered
 from regimecast.stats.samples import as_series
 from regimecast.stats.support import Support
 
@@ -92,7 +92,7 @@ class HiddenMixture(BaseEstimator):
         check_is_fitted(self)
         if np.shape(actual) != (self.horizon,):
             raise RegimecastError(f"Pass {self.horizon} actual values, one for each step.")
-        return crps_ensemble(np.asarray(actual, float), self.laws_.even_sample(3000).T, backend="numpy")
+        return crps_of_ordered(np.sort(self.laws_.even_sample(3000).T), np.asarray(actual, float))
 
     def backtest(self, series: ArrayLike, n_tests: int = 10, warmup: float = 0.5) -> pd.DataFrame:
         """Return the CRPS by origin and step, refitting on the values up to each origin alone.

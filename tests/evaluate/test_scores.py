@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scoringrules
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.spatial.distance import pdist
@@ -32,6 +33,11 @@ def test_crps_and_pit_by_brute_force():
     assert row["pit"] == np.mean(sample < actual)
     assert row["point"] == pytest.approx(sample.mean())
     assert rows.loc[9:, ["actual", "crps", "pit"]].isna().all().all()
+
+
+def test_crps_is_that_of_scoringrules():
+    expected = scoringrules.crps_ensemble(ACTUALS, FORECAST.paths, m_axis=0, backend="numpy")
+    assert_allclose(scores.score_rows(FORECAST, ACTUALS, "median")["crps"], expected.ravel())
 
 
 def test_energy_score_by_brute_force():

@@ -1,0 +1,31 @@
+"""Proper scores of samples and quantiles; lower is better.
+
+scoringrules has them too, and the tests compare with it. It is not imported here because, wherever numba is
+installed, that costs every run over two seconds of compiling.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def pinball(quantiles: np.ndarray, actual: np.ndarray, levels: ArrayLike) -> np.ndarray:
+    """The loss of each quantile, with `levels` along the last axis and one `actual` for each row."""
+    errors = actual[..., None] - quantiles
+    return errors * (np.asarray(levels) - (errors < 0))
+
+
+def crps_of_ordered(ordered: np.ndarray, actual: np.ndarray) -> np.ndarray:
+    """The exact CRPS of samples that are sorted along the last axis."""
+    n = ordered.shape[-1]
+    return 2 * pinball(ordered, actual, (np.arange(n) + 0.5) / n).mean(axis=-1)
+
+
+def energy_score(errors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The energy score from each path's errors, of shape (..., n_series, n_paths).
+
+    Distances between paths are taken over one random pairing, so the cost grows with the paths and not
+    with their square.
+    """
+    apart = errors - errors.take(rng.permutation(errors.shape[-1]), axis=-1)
+    to_outcome, between = (np.sqrt(np.einsum("...sp,...sp->...p", one, one)) for one in (errors, apart))
+    return (to_outcome - between / 2).mean(axis=-1)
