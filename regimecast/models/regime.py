@@ -1,46 +1,76 @@
-"""Simulates monthly steps from today's actual values."""
+"""Simulates monthly steps from today's actual values, moving through the map of states."""
 
 from typing import Self
 
 import numpy as np
-from scipy.signal import lfilter
+from scipy.spatial.distance import cdist
 
-from regimecast.conditioning import condition
 from regimecast.forecast import Forecast
-from regimecast.models.forecaster import Forecaster
+from regimecast.markov.state_map import StateMap, map_states
+from regimecast.models.stepwise import StepwiseForecaster
 from regimecast.panel import Panel
 
-DECAYS = np.array([0.0, 0.6, 0.9, 0.98])
+REACH = 0.6
+"""The mean squared distance between two cells, in z-scores, over which their kinship falls by a factor of e."""
+ANYWHERE = 25.0
+"""What the draw from all periods counts for, in periods spent in the path's own cell."""
 
 
-def _average(values: np.ndarray, decay: float) -> np.ndarray:
-    return lfilter([1 - decay], [1, -decay], values, axis=0)
+class Regime(StepwiseForecaster):
+    """Places each path on the map at every step, and favours the shocks that followed cells near its own."""
 
-
-class Regime(Forecaster):
-    """Ridge regression on averages of past steps, with resampled rows of residuals."""
+    @property
+    def uses_map(self) -> bool:
+        return self.settings.regime.use_map
 
     def fit(self, panel: Panel) -> Self:
-        self.panel_ = panel
-        steps = panel.steps.to_numpy()[1 : len(panel.levels) - panel.n_nowcast, panel.target_columns]
-        self.mean_, self.unit_ = np.nanmean(steps, axis=0), np.nanstd(steps, axis=0) + 1e-12
-        steps = np.nan_to_num((steps - self.mean_) / self.unit_)
-        terms = np.stack([_average(steps.clip(-3, 3), decay) for decay in DECAYS], axis=-1)
-        gram = np.einsum("tsi,tsj->sij", terms[:-1], terms[:-1]) + 5 * np.eye(len(DECAYS))
-        moments = np.einsum("tsi,ts->si", terms[:-1], steps[1:].clip(-3, 3))
-        self.slopes_ = np.linalg.solve(gram, moments[..., None])[..., 0]
-        self.terms_ = terms[-1]
-        self.residuals_ = steps[1:] - (terms[:-1] * self.slopes_).sum(-1)
+        super().fit(panel)
+        if self.uses_map:
+            self.map_ = map_states(panel, self.settings)
+            self.chances_ = _chances(self.map_, self.pool_)
         return self
 
     def forecast(self, horizon: int, n_paths: int, rng: np.random.Generator) -> Forecast:
-        panel = self.panel_
-        history = panel.working.to_numpy()[:, panel.target_columns]
-        terms, steps = self.terms_, []
-        for _ in range(panel.n_nowcast + horizon):
-            steps.append((terms * self.slopes_).sum(-1) + rng.choice(self.residuals_, n_paths))
-            terms = DECAYS * terms + (1 - DECAYS) * steps[-1].clip(-3, 3)[..., None]
-        paths = history[-1 - panel.n_nowcast] + (np.stack(steps, axis=1) * self.unit_ + self.mean_).cumsum(1)
-        known = np.full(paths.shape[1:], np.nan)
-        known[: panel.n_nowcast] = history[len(history) - panel.n_nowcast :]
-        return Forecast(panel, condition(paths, known))
+        pool = self.pool_
+        if not self.uses_map:
+            return self.as_forecast(
+                self.simulate(horizon, n_paths, rng, lambda _: rng.choice(pool, n_paths)), horizon
+            )
+
+        # Cell c's chances add up from c to c + 1, so one search serves paths in any cell.
+        ladder, visited = self.chances_.cumsum(), []
+
+        def draw(working: np.ndarray) -> np.ndarray:
+            visited.append(self._locate(working))
+            return pool[ladder.searchsorted(visited[-1] - 1 + rng.random(n_paths)) % len(pool)]
+
+        working = self.simulate(horizon, n_paths, rng, draw)
+        return self.as_forecast(working, horizon, np.transpose([*visited, self._locate(working)][-horizon:]))
+
+    def _locate(self, working: np.ndarray) -> np.ndarray:
+        """Each path's cell in the last period of (period, series, path) working values."""
+        panel = self.start_.panel
+        values = np.empty(working.shape[1:])
+        for transform, columns in panel.by_transform(panel.series).items():
+            # Only the periods that the transform reads, as if they were a year apart.
+            inputs = [working[-1 - lag, columns] for lag in reversed(transform.lags(panel.per_year))]
+            values[columns] = transform.apply(np.array(inputs), 1 if transform.yearly else panel.per_year)[0]
+        return self.map_.locate(values.T)
+
+
+class RegimeWithoutMap(Regime):
+    """The same model with every past period equally likely, to show what the map adds."""
+
+    @property
+    def uses_map(self) -> bool:
+        return False
+
+
+def _chances(state_map: StateMap, pool: np.ndarray) -> np.ndarray:
+    """The chance of drawing each pooled period's shocks from each cell, (n_cells, n_pool)."""
+    centroids = state_map.hvt.space_.z_scores(state_map.centroids.to_numpy())
+    kinship = np.exp(-cdist(centroids, centroids, "sqeuclidean") / centroids.shape[1] / REACH)
+    cells = state_map.states["cell"].reindex(state_map.panel.levels.index, fill_value=0).to_numpy()
+    before = cells[pool - 1]
+    weights = kinship[:, before - 1] * (before > 0) + ANYWHERE / len(pool)
+    return weights / weights.sum(axis=1, keepdims=True)

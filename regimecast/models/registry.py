@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 FORECASTERS = {
     "ensemble": "regimecast.models.ensemble:Ensemble",
     "regime": "regimecast.models.regime:Regime",
+    "regime_no_map": "regimecast.models.regime:RegimeWithoutMap",
+    "projection": "regimecast.models.projection:Projection",
     "msm": "regimecast.models.msm:MSM",
     "no_change": "regimecast.models.no_change:NoChange",
     "drift": "regimecast.models.drift:Drift",

@@ -1,5 +1,7 @@
 """Settings for the published forecast and for the model at its heart."""
 
+from pydantic import Field
+
 from regimecast.settings.section import Section
 
 
@@ -13,5 +15,7 @@ class RegimeSettings(Section):
 class EnsembleSettings(Section):
     """The published combination."""
 
-    members: tuple[str, ...] = ("regime", "autoregression")
+    members: tuple[str, ...] = Field(default=("regime", "projection"), min_length=1)
     """Forecasters to combine."""
+    record_years: int = Field(default=2, ge=0, le=30)
+    """Years before the origin whose forecast errors set the weights. Each refits the members; 0: equal weights."""
