@@ -162,7 +162,7 @@ def _analogue_table(state_map: StateMap, chronology: Chronology | None, analogue
         else f"None closely; {closest} is nearest"
     )
     note = f"Matched on all series at once, leaving out the last {YEARS_APART} years."
-    return Table(title, ["Period", "Match", "A year later"], rows, note, n_text=3)
+    return Table(title, ["Period", "Match", "Regime a year later"], rows, note, n_text=3)
 
 
 def _heading(analysis: Analysis, horizon: int, lead: str) -> list[str]:

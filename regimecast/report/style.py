@@ -26,8 +26,8 @@ P = ParamSpec("P")
 
 INK, MUTED, FAINT, RULE, WHITE = "#1f2933", "#5f6b76", "#aab3bb", "#e6e9ec", "#ffffff"
 BLUE, ORANGE, GREEN, PURPLE, SKY, RED = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
-PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#332288", RED, "#999933", SKY, "#882255", "#999999")
-"""Okabe and Ito's colours, with some of Tol's: distinct under the common kinds of colour blindness."""
+PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#332288", RED, "#661100", "#ddcc77", "#882255", SKY)
+"""Okabe and Ito's colours, with some of Tol's: they stay apart under red-green colour blindness."""
 DIVERGING = (
     "#2f74b3",
     "#5b9bc9",
