@@ -42,7 +42,5 @@ def refresh(
             results = analysis.analyse(run, data, continuity.previous_map(run, data))
             results = continuity.add_past(run, data, publishing.with_provenance(run, data, results))
             judgement = registry.judge(run, data, results)
-        scores = publishing.write_tables(run, results)
-        publishing.write_report(run, results)
-        registry.save_model(run, data, results)
+            scores = publishing.write_files(run, data, results)
         return deliver(run, publishing.publish_refresh(run, data, results, scores, judgement))

@@ -1,17 +1,20 @@
 """Writing and publishing a refresh."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from regimecast.analysis import Analysis
 from regimecast.publish.outputs import write_refresh
 from regimecast.report import page
 from regimecast.runtime.outcome import Outcome
+from regimecast.runtime.pool import on_local_cores
 from regimecast.runtime.version import code_version
 from regimecast.tasks import metrics, summaries
 from regimecast.tasks.continuity import earlier_run_id, live_record
 from regimecast.tasks.data import Data, is_live
-from regimecast.tasks.registry import Judgement, register
+from regimecast.tasks.registry import Judgement, register, save_model
 from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
 from regimecast.tasks.tracking import finish_tracking, outcome_of
@@ -29,14 +32,21 @@ def with_provenance(run: Run, data: Data, analysis: Analysis) -> Analysis:
     return replace(analysis, provenance=provenance | ({"As of": run.as_of} if run.as_of else {}))
 
 
-@step("Write the tables")
-def write_tables(run: Run, analysis: Analysis) -> dict[str, Any]:
-    return write_refresh(analysis, run.folder)
+def write_files(run: Run, data: Data, analysis: Analysis) -> dict[str, Any]:
+    """Write every file, the report on another core, and return the content of metrics.json."""
+    with on_local_cores(partial(page.write_report, analysis), [(run.folder / "report.html",)]) as drawn:
+        scores = _write_tables(analysis, run.folder)
+        save_model(run, data, analysis)
+        _finish_report(drawn)
+    return scores
+
+
+_write_tables = step("Write the tables")(write_refresh)
 
 
 @step("Draw the report")
-def write_report(run: Run, analysis: Analysis) -> None:
-    page.write_report(analysis, run.folder / "report.html")
+def _finish_report(drawn: Callable[[], Iterator[None]]) -> None:
+    next(drawn())
 
 
 @step("Publish")

@@ -122,11 +122,15 @@ def call_flow(name: str, parameters: dict[str, Any]) -> None:
     from regimecast.runtime.session import session
 
     collect_seldom()
-    with showing_progress(), explaining_faults(Home.find()), session([name.partition(":")[0]]):
+    home, imports = Home.find(), [name.partition(":")[0]]
+    if not (home.path / "prefect").exists():
+        # A first start leaves seconds to spare, and cannot end in an unchanged refresh.
+        imports.append("regimecast.tasks.analysis")
+    with showing_progress(), explaining_faults(home), session(imports):
         outcome = resolve_name(name)(**parameters)
     from regimecast.runtime.mlflow_store import is_remote
 
-    show(outcome, needs_serve=not (is_remote() or Home.find().is_locked("serve")))
+    show(outcome, needs_serve=not (is_remote() or home.is_locked("serve")))
 
 
 def _check(flow: str, parameters: dict[str, Any]) -> None:

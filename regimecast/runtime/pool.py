@@ -29,11 +29,12 @@ def n_cores() -> int:
 @contextmanager
 def on_local_cores(work: Callable[..., Any], jobs: Sequence[tuple]) -> Iterator[Callable[[], Iterator[Any]]]:
     """Start `work(*job)` for each job, and give a function that yields the results in order."""
-    if (n_workers := min(n_cores(), len(jobs))) == 1:
+    # A forked worker has the imports and the data already, which saves it seconds. Only Linux forks safely.
+    method = "fork" if sys.platform == "linux" else "spawn"
+    if n_cores() == 1 or (len(jobs) == 1 and method == "spawn"):
         yield lambda: (work(*job) for job in jobs)
         return
-    # A forked worker has the imports and the data already, which saves it seconds. Only Linux forks safely.
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    n_workers, context = min(n_cores(), len(jobs)), multiprocessing.get_context(method)
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(n_workers, context, _start_worker, (work, os.getpid())) as pool:
         try:

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from typing import Literal, Self
 
 from regimecast.errors import RegimecastError
@@ -44,18 +43,12 @@ class Server:
             self.__exit__()
             remedy = f"Free it, or choose another with --{self.product.lower()}-port."
             raise RegimecastError(f"{self.product} cannot start: {self._last_words()}. {remedy}")
-        reader = ThreadPoolExecutor(1)
-        self._ready_line = reader.submit(self.process.stdout.readline)
-        reader.shutdown(wait=False)
         return self
-
-    @property
-    def starting(self) -> bool:
-        return not self._ready_line.done()
 
     def wait(self) -> None:
         """Return once the server answers."""
-        if not self._ready_line.result():
+        assert self.process.stdout
+        if not self.process.stdout.readline():
             self.process.wait()
         self.check()
 

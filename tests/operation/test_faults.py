@@ -20,7 +20,7 @@ STAGES = [
     "tasks.tracking:keep_inputs",
     "tasks.analysis:continue_map",
     "tasks.continuity:explain_changes",
-    "report.page:write_report",
+    "tasks.publishing:save_model",
     "tasks.tracking:move_in",
     "tasks.publishing:finish_tracking",
     "publish.record:LiveRecord.add",
