@@ -1,4 +1,4 @@
-"""The step model behind `regime` and `projection`: what it learns, and where that leaves each series today."""
+"""The step model behind `regime` and `projection`: what it learns, and where each series stands today."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,7 +18,7 @@ SIZE_DECAYS = (0.55, 0.88, 0.99)
 BLENDS = np.array([[0.02, 0.05, 0.93], [0.37, 0.51, 0.12]])
 """Weights of the three average error sizes in a steady series' scale, and in a changeable one's."""
 SHOCK_BEND = 1.05
-"""Beyond this size a shock grows with its logarithm, so that one month like April 2020 cannot set the bands."""
+"""Beyond this size a shock grows with its logarithm, so that one extreme month cannot set the bands."""
 CYCLE_PENALTIES = (380, 150)
 
 
@@ -55,7 +55,7 @@ class Start:
     """The shocks of the periods that only some series have released, (n_series, longest lag); else NaN."""
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def learn(panel: Panel) -> tuple[Dynamics, Start]:
     """Fit the step model. The last results are remembered, because several forecasters share them."""
     _check_length(panel)

@@ -5,7 +5,6 @@ from copy import copy
 from typing import Self
 
 import numpy as np
-import scoringrules
 
 from regimecast.errors import RegimecastError, reason_for
 from regimecast.forecast import Forecast
@@ -15,6 +14,7 @@ from regimecast.models.run import attempt_each
 from regimecast.panel import Panel
 from regimecast.settings import Settings
 from regimecast.settings.ensemble import RegimeSettings
+from regimecast.stats.proper_scores import crps_of_ordered
 
 FEWEST_PATHS = 100
 """Enough to measure a member's centre and spread, or its past error."""
@@ -104,7 +104,7 @@ def combine(samples: list[np.ndarray], weights: np.ndarray, counts: np.ndarray) 
 
 
 def learn_weights(names: list[str], panel: Panel, settings: Settings) -> np.ndarray:
-    """Weights from the members' errors over the last `ensemble.record_years`, each year forecast from its eve.
+    """Weights from the errors of the last `ensemble.record_years`, each year forecast from its eve.
 
     A weight is a power of the member's inverse CRPS, as a geometric mean over the targets. The power grows
     with the years, so that a short record tells only a clearly worse member apart. A year in which a member
@@ -135,8 +135,8 @@ def learn_weights(names: list[str], panel: Panel, settings: Settings) -> np.ndar
 
 def _loss(forecast: Forecast, actuals: np.ndarray) -> np.ndarray:
     """Each target's CRPS on the working scale, summed over the periods that were observed."""
-    paths = forecast.working[:, forecast.panel.n_nowcast :]
-    return np.nansum(scoringrules.crps_ensemble(actuals, paths, m_axis=0, backend="numpy"), axis=0)
+    ordered = np.sort(forecast.working[:, forecast.panel.n_nowcast :].transpose(1, 2, 0))
+    return np.nansum(crps_of_ordered(ordered, actuals), axis=0)
 
 
 def _report(failures: dict[str, str], panel: Panel, survivors: int) -> None:

@@ -10,9 +10,9 @@ from regimecast.markov.state_map import StateMap, map_states
 from regimecast.models.stepwise import StepwiseForecaster
 from regimecast.panel import Panel
 
-REACH = 0.6
-"""The mean squared distance between two cells, in z-scores, over which their kinship falls by a factor of e."""
-ANYWHERE = 25.0
+REACH = 0.3
+"""The mean squared distance in z-scores over which two cells' kinship falls by a factor of e."""
+ANYWHERE = 60.0
 """What the draw from all periods counts for, in periods spent in the path's own cell."""
 
 

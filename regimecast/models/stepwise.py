@@ -50,7 +50,7 @@ class StepwiseForecaster(Forecaster):
         return self.start_.pull[:, None] * PULL_DECAY ** self._months(n_steps)
 
     def simulate(self, horizon: int, n_paths: int, rng: np.random.Generator, draw: Draw) -> np.ndarray:
-        """Working values of every series, (period, series, path), from a year or more before the first step."""
+        """Working values of every series, (period, series, path), from a year before the first step."""
         start, panel = self.start_, self.start_.panel
         n_series, n_ragged = start.news.shape
         n_steps = n_ragged + horizon

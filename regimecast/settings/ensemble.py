@@ -18,4 +18,4 @@ class EnsembleSettings(Section):
     members: tuple[str, ...] = Field(default=("regime", "projection"), min_length=1)
     """Forecasters to combine."""
     record_years: int = Field(default=2, ge=0, le=30)
-    """Years before the origin whose forecast errors set the weights. Each refits the members; 0: equal weights."""
+    """Years before the origin whose errors set the weights. Each refits the members. 0: equal weights."""
