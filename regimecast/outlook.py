@@ -8,6 +8,7 @@ import pandas as pd
 from regimecast.errors import RegimecastError
 from regimecast.evaluate.recession import (
     PUBLISHED_RECESSION_MODEL,
+    curve_failures,
     recession_by_horizon,
     recession_probabilities,
 )
@@ -87,7 +88,7 @@ def forecast_outlook(state_map: StateMap, settings: Settings) -> Outlook:
         published=kept[PUBLISHED],
         table=pd.concat(tables, ignore_index=True),
         models=models,
-        failures=failures,
+        failures=failures | curve_failures(panel, settings),
         regime_probabilities=probabilities,
         regime_model=regime_model,
         state_paths=state_paths,
@@ -103,10 +104,13 @@ def regime_outlook(forecast: Forecast, state_map: StateMap, settings: Settings) 
         model, probabilities = PUBLISHED, regimes_of_paths(forecast, state_map)
     else:
         model, probabilities = "chain", regimes_of_model("chain", state_map, settings)
+    return model, regime_table(probabilities, forecast)
+
+
+def regime_table(probabilities: np.ndarray, forecast: Forecast) -> pd.DataFrame:
+    """Label (horizon, n_regimes) probabilities by period and regime number."""
     periods = forecast.periods[-forecast.horizon :].rename("date")
-    return model, pd.DataFrame(
-        probabilities, periods, pd.RangeIndex(1, state_map.n_regimes + 1, name="regime")
-    )
+    return pd.DataFrame(probabilities, periods, pd.RangeIndex(1, probabilities.shape[1] + 1, name="regime"))
 
 
 def forecast_table(model: str, forecast: Forecast) -> pd.DataFrame:

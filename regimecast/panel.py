@@ -50,6 +50,8 @@ class Panel:
     """US, where the source says so."""
     outliers: Mapping[str, OutlierRule] = field(default_factory=dict)
     """Rules that clean `steps` and `transformed`. Levels and outcomes stay as observed."""
+    release_lags: Mapping[str, int] = field(default_factory=dict)
+    """For each quarterly series in a monthly panel, the months from a quarter's end to its value's row."""
 
     @classmethod
     def from_levels(

@@ -1,5 +1,6 @@
 """What-if forecasts: the published paths, conditioned on assumptions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,12 +9,13 @@ import pandas as pd
 from regimecast.conditioning import condition
 from regimecast.errors import RegimecastError, suggest
 from regimecast.evaluate.regimes import covers_map, regimes_of_paths
+from regimecast.extrapolation import Move, unlikely_results, unlikely_value, unseen_move, unseen_together
 from regimecast.forecast import Forecast
 from regimecast.markov.state_map import StateMap
 from regimecast.models.forecaster import generator_for
 from regimecast.models.registry import PUBLISHED
 from regimecast.models.run import forecast_with
-from regimecast.outlook import forecast_table
+from regimecast.outlook import forecast_table, regime_table
 from regimecast.settings import Settings
 from regimecast.settings.scenario import Assumption, Shock
 
@@ -21,8 +23,6 @@ CAVEAT = (
     "This is a conditional forecast, not a causal effect: it shows what has tended to go with these "
     "assumptions, not what they would bring about."
 )
-RARE = 0.005
-"""An assumed value with a smaller share of the baseline's paths beyond it draws a warning."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +53,8 @@ class Scenario:
         """(period, regime) tables for `baseline` and `scenario`; empty unless every series is forecast."""
         if not covers_map(self.baseline, self.state_map):
             return {}
-        periods, regimes = (
-            self.baseline.periods[-self.baseline.horizon :],
-            range(1, self.state_map.n_regimes + 1),
-        )
         return {
-            name: pd.DataFrame(regimes_of_paths(side, self.state_map), periods, regimes)
+            name: regime_table(regimes_of_paths(side, self.state_map), side)
             for name, side in self._sides.items()
         }
 
@@ -89,25 +85,22 @@ def run_scenario(state_map: StateMap, settings: Settings) -> Scenario:
         words.append(
             f"The next quarter moves as in past spells of {state_map.regime_names[asked.start_regime]}."
         )
+    jumps = np.full(paths.shape[1:], np.nan)
     for shock in asked.shocks:
         step, column, jump = _place(baseline, shock)
-        paths = _shocked(paths, step, column, jump)
+        jumps[step, column] = np.nan_to_num(jumps[step, column]) + jump
         words.append(f"{panel.title(shock.series)} jumps by {_amount(shock)} in {baseline.periods[step]}.")
-        warnings += _beyond_history(baseline, shock.series, jump, 1)
+        warnings += unseen_move(panel, Move(shock.series, jump, 1))
 
-    assumed = np.full(paths.shape[1:], np.nan)
+    assumed, moves = _assumed_values(baseline, asked.assume, jumps), []
     for assumption in asked.assume:
         steps, column, value = _assumed_steps(baseline, assumption)
-        if (np.abs(assumed[steps, column] - value) > 1e-12).any():
-            raise RegimecastError(f"Two assumptions disagree about {assumption.series}. Remove one.")
-        assumed[steps, column] = value
         words.append(_describe(baseline, assumption, baseline.periods[steps[-1]]))
         n_periods = int(steps[-1]) + 1 - _first_step(baseline, column)
-        move = value - _latest(baseline, column)
-        warnings += _beyond_history(baseline, assumption.series, move, n_periods) or _beyond_paths(
-            baseline, steps[-1], column, value
-        )
-    conditional = Forecast(panel, condition(paths, assumed))
+        moves.append(Move(assumption.series, value - _latest(baseline, column), n_periods))
+        warnings += unseen_move(panel, moves[-1]) or unlikely_value(baseline, steps[-1], column, value)
+    conditional = Forecast(panel, condition(_shocked(paths, jumps), assumed))
+    warnings = warnings or unseen_together(panel, moves) or unlikely_results(baseline, conditional, named)
     return Scenario(state_map, baseline, conditional, tuple(words), tuple(warnings))
 
 
@@ -136,12 +129,32 @@ def _regime_start(
     return assumed
 
 
-def _shocked(paths: np.ndarray, step: int, column: int, jump: float) -> np.ndarray:
-    """Shift one series from a step onwards. The others follow by regression, and the past stays put."""
-    assumed = np.full(paths.shape, np.nan)
-    assumed[..., column] = paths[..., column]
-    assumed[:, step:, column] += jump
-    return np.concatenate([paths[:, :step], condition(paths, assumed)[:, step:]], axis=1)
+def _shocked(paths: np.ndarray, jumps: np.ndarray) -> np.ndarray:
+    """Shift series from the steps of their (step, target) `jumps` onwards, which are NaN where there is none.
+
+    The past and the series shocked before stay put, and the others follow by regression.
+    """
+    given = ~np.isnan(jumps)
+    for step in np.flatnonzero(given.any(axis=1)):
+        assumed = np.where(given[: step + 1].any(axis=0), paths, np.nan)
+        assumed[:, step:] += np.nan_to_num(jumps[step])
+        paths = np.concatenate([paths[:, :step], condition(paths, assumed)[:, step:]], axis=1)
+    return paths
+
+
+def _assumed_values(baseline: Forecast, assumptions: Iterable[Assumption], jumps: np.ndarray) -> np.ndarray:
+    """The (step, target) working values that are pinned, and NaN elsewhere."""
+    assumed = np.full(jumps.shape, np.nan)
+    for assumption in assumptions:
+        steps, column, value = _assumed_steps(baseline, assumption)
+        if (np.abs(assumed[steps, column] - value) > 1e-12).any():
+            raise RegimecastError(f"Two assumptions disagree about {assumption.series}. Remove one.")
+        if assumption.hold and len(shocked := steps[~np.isnan(jumps[steps, column])]):
+            raise RegimecastError(
+                f"{assumption.series} is both held and shocked in {baseline.periods[shocked[0]]}. Remove one."
+            )
+        assumed[steps, column] = value
+    return assumed
 
 
 def _place(baseline: Forecast, shock: Shock) -> tuple[int, int, float]:
@@ -211,26 +224,3 @@ def _describe(baseline: Forecast, assumption: Assumption, period: pd.Period) -> 
     if assumption.level is not None:
         return f"{title} is {assumption.level:g} in {period}."
     return f"{title} moves by {_amount(assumption)} from its latest level by {period}."
-
-
-def _beyond_history(baseline: Forecast, name: str, move: float, n_periods: int) -> list[str]:
-    panel = baseline.panel
-    seen = panel.working[name].diff(n_periods)
-    if seen.min() <= move <= seen.max():
-        return []
-    span = f"{n_periods} {'month' if panel.per_year == 12 else 'quarter'}{'s' * (n_periods > 1)}"
-    return [
-        f"{panel.title(name)} has never moved like this in {span}: "
-        "the assumption is far outside what the model has seen."
-    ]
-
-
-def _beyond_paths(baseline: Forecast, step: int, column: int, value: float) -> list[str]:
-    low, high = np.quantile(baseline.working[:, step, column], [RARE, 1 - RARE])
-    if low <= value <= high:
-        return []
-    title = baseline.panel.title(baseline.series[column])
-    return [
-        f"{title} is assumed far outside the range of {1 - 2 * RARE:.0%} of the baseline's paths, "
-        "so the result is an extrapolation."
-    ]

@@ -28,6 +28,8 @@ _NBER = (
     ("2007-12", "2008-12", "2009-06", "2010-09"),
     ("2020-02", "2020-06", "2020-04", "2021-07"),
 )
+NBER_SINCE = pd.Period("1938-07", "M")
+"""The month after the last trough that the list leaves out. Earlier months count as undated."""
 NBER_CHECKED = pd.Period("2026-05", "M")
 """The list holds every announcement up to this month. Later months count as undated, not as expansion."""
 
@@ -63,9 +65,10 @@ class Recession:
 
 @dataclass(frozen=True)
 class Chronology:
-    """Recessions in order, complete for announcements up to `checked`."""
+    """Recessions in order, complete from the month `since` and for announcements up to `checked`."""
 
     recessions: tuple[Recession, ...]
+    since: pd.Period
     checked: pd.Period
 
     def known_at(self, today: pd.Period, months: np.ndarray) -> np.ndarray:
@@ -82,7 +85,7 @@ class Chronology:
             else:
                 status[months > peak] = np.nan
                 status[months == peak + 1] = 1
-        return status
+        return np.where(months < self.since.ordinal, np.nan, status)
 
     def follows(self, periods: pd.PeriodIndex, today: pd.Period, months: int = 12) -> np.ndarray:
         """Whether a recession touches the `months` after each period, as known `today`; NaN if open."""
@@ -95,8 +98,8 @@ def chronology_for(panel: Panel, settings: Settings) -> Chronology | None:
     dates = settings.recession.dates
     if isinstance(dates, tuple):
         own = tuple(Recession.dated(peak, None, trough, None) for peak, trough in sorted(dates))
-        # The user's list is taken as complete, however late the data run.
-        return Chronology(own, pd.Period("2200-01", "M")) if own else None
+        # The user's list is taken as complete, however far the data run.
+        return Chronology(own, pd.Period("1700-01", "M"), pd.Period("2200-01", "M")) if own else None
     if dates == "nber" or (dates == "auto" and panel.country == "US"):
-        return Chronology(tuple(Recession.dated(*row) for row in _NBER), NBER_CHECKED)
+        return Chronology(tuple(Recession.dated(*row) for row in _NBER), NBER_SINCE, NBER_CHECKED)
     return None

@@ -1,12 +1,15 @@
 """Which past origins a backtest forecasts from."""
 
 import math
+from contextlib import suppress
 
 import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.prepare.history import History
+from regimecast.prepare.screening import MIN_YEARS
 from regimecast.settings import Settings
+from regimecast.settings.limits import check_backtest_size
 
 DEFAULT_YEARS = 15
 TRAINING_YEARS = 10
@@ -28,14 +31,17 @@ def past_origin(history: History, month: str, key: str) -> pd.Period:
 
 
 def last_scorable_origin(history: History, horizon: int) -> pd.Period:
-    """The origin one horizon before the end or, in a short history, the earliest that can be fitted."""
+    """The last origin that can be fitted a horizon or more before the end; in a short history, the first."""
     latest, earliest = history.latest.origin, history.earliest_origin
     if earliest >= latest:
         raise RegimecastError(
             f"The data end in {latest}, too early to check any forecast against an outcome. "
             f"Supply history that reaches {earliest + 1}, or that starts earlier."
         )
-    return max(latest - horizon, earliest)
+    for origin in pd.period_range(earliest, latest - horizon)[::-1]:
+        with suppress(RegimecastError):
+            return history.at(origin).origin
+    return earliest
 
 
 def choose_origins(history: History, settings: Settings, bounded: bool = False) -> list[pd.Period]:
@@ -43,6 +49,15 @@ def choose_origins(history: History, settings: Settings, bounded: bool = False) 
 
     A default grid is fixed to the calendar, so one month's origins are also the next month's.
     """
+    window, needed = settings.backtest.window, MIN_YEARS * history.latest.per_year
+    if window and window < needed:
+        raise RegimecastError(f"backtest.window is {window}, but a fit needs {needed} periods. Raise it.")
+    origins = _grid(history, settings, bounded)
+    check_backtest_size(settings, len(origins), len(history.latest.targets))
+    return origins
+
+
+def _grid(history: History, settings: Settings, bounded: bool) -> list[pd.Period]:
     asked, panel = settings.backtest, history.latest
     if asked.end:
         end = min(pd.Period(asked.end, "M").asfreq(panel.origin.freq), panel.origin - 1)

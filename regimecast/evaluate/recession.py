@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
+from regimecast.errors import suggest
 from regimecast.evaluate.chronology import chronology_for
 from regimecast.panel import Panel
 from regimecast.settings import Settings
 
 PUBLISHED_RECESSION_MODEL = "panel_probit"
+CURVE_MODEL = "yield_curve_probit"
 PENALTY = 10.0
 CURVE_PENALTY = 1e-3
 """Just enough to keep the slope finite when the curve parts the recessions from the rest exactly."""
@@ -16,11 +18,19 @@ CURVE_PENALTY = 1e-3
 
 def term_spread(panel: Panel, settings: Settings) -> pd.Series | None:
     """The level of the spread that `recession.yield_curve` names, if the panel holds it."""
-    named = settings.recession.yield_curve
-    long, *short = (named,) if isinstance(named, str) else named
+    long, *short = _curve_names(settings)
     if not {long, *short} <= set(panel.series):
         return None
     return panel.levels[long] - panel.levels[short[0]] if short else panel.levels[long]
+
+
+def curve_failures(panel: Panel, settings: Settings) -> dict[str, str]:
+    """Why the yield-curve probit is missing, if the settings ask for it by name."""
+    absent = [name for name in _curve_names(settings) if name not in panel.series]
+    if not absent or "yield_curve" not in settings.recession.model_fields_set:
+        return {}
+    reason = f"recession.yield_curve names {absent[0]}, which is not in the panel."
+    return {CURVE_MODEL: f"{reason} {suggest(absent[0], panel.series)}"}
 
 
 def recession_probabilities(panel: Panel, settings: Settings, months: int = 12) -> dict[str, float]:
@@ -42,7 +52,7 @@ def recession_probabilities(panel: Panel, settings: Settings, months: int = 12) 
     probabilities = {}
     if (spread := term_spread(panel, settings)) is not None:
         curve = _standardise(spread.to_frame())
-        probabilities["yield_curve_probit"] = probit_forecast(curve, labels, np.array([CURVE_PENALTY]))
+        probabilities[CURVE_MODEL] = probit_forecast(curve, labels, np.array([CURVE_PENALTY]))
         inputs, penalties = np.hstack([inputs, curve]), np.append(penalties, PENALTY)
     return {
         PUBLISHED_RECESSION_MODEL: probit_forecast(inputs, labels, penalties),
@@ -78,6 +88,11 @@ def probit_forecast(inputs: np.ndarray, labels: np.ndarray, penalties: np.ndarra
 
     slopes = optimize.minimize(loss_and_gradient, np.zeros(len(ridge)), jac=True, method="L-BFGS-B").x
     return float(special.ndtr(design[-1] @ slopes))
+
+
+def _curve_names(settings: Settings) -> tuple[str, ...]:
+    named = settings.recession.yield_curve
+    return (named,) if isinstance(named, str) else named
 
 
 def _momentum(panel: Panel) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from regimecast.evaluate.summary import ROUNDING
 from regimecast.forecast import QUANTILE_COLUMNS, QUANTILES, Forecast, quantiles_of_ordered
 from regimecast.panel import Panel
 from regimecast.prepare.transforms import Transform
@@ -53,20 +54,16 @@ def score_rows(forecast: Forecast, actuals: np.ndarray, mae_metric: str) -> dict
     unknown = forecast.unknown
     ordered, actual = forecast.ordered()[unknown], actuals[unknown]
     quantiles = dict(zip(QUANTILE_COLUMNS, quantiles_of_ordered(ordered, QUANTILES).T, strict=True))
-    mean = ordered.mean(axis=1)
+    centres = {"mean": ordered.mean(axis=1), "median": quantiles["q50"]}
     # Ties count half, so that a forecast with atoms is not read as biased.
     below = (ordered < actual[:, None]).sum(axis=1) + (ordered <= actual[:, None]).sum(axis=1)
     return {
         **forecast.row_labels(),
         "actual": actual,
-        "mean": mean,
+        "mean": centres["mean"],
         "crps": crps_of_ordered(ordered, actual),
         **quantiles,
-        "point": modes(ordered)
-        if mae_metric == "mode"
-        else mean
-        if mae_metric == "mean"
-        else quantiles["q50"],
+        "point": modes(ordered) if mae_metric == "mode" else centres[mae_metric],
         "pit": np.where(np.isnan(actual), np.nan, below / (2 * forecast.n_paths)),
     }
 
@@ -83,12 +80,12 @@ def modes(ordered: np.ndarray) -> np.ndarray:
 def energy_scores(forecast: Forecast, actuals: np.ndarray) -> np.ndarray:
     """The joint score at each horizon from 1, in standard deviations of the values known at the origin.
 
-    A series without an outcome is left out of that horizon.
+    A series without an outcome is left out of that horizon, and one that has never varied of all.
     """
     panel = forecast.panel
     actuals = actuals[panel.n_nowcast :]
     spread = np.nanstd(panel.transformed.to_numpy()[:, panel.target_columns], axis=0)
-    known = ~np.isnan(actuals) & (spread > 0)
+    known = spread > ROUNDING * np.abs(actuals)
     errors = forecast.paths.transpose(1, 2, 0) - np.nan_to_num(actuals)[..., None]
     errors /= np.where(known, spread, np.inf)[..., None]
     return np.where(known.any(axis=1), energy_score(errors, np.random.default_rng(0)), np.nan)

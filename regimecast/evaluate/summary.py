@@ -6,13 +6,16 @@ import numpy as np
 import pandas as pd
 
 BANDS = {"coverage50": ("q25", "q75"), "coverage80": ("q10", "q90"), "coverage90": ("q05", "q95")}
+ROUNDING = 1e-9
+"""An error this small beside its outcome is none, and must not become the denominator of a skill."""
 
 
 def losses(rows: pd.DataFrame) -> pd.DataFrame:
     """The keys, errors and band hits of each row that has an outcome and lies after its origin."""
     actual = rows["actual"]
     error = actual - rows["point"]
-    table = rows[["model", "origin", "horizon", "series", "crps"]].assign(
+    table = rows[["model", "origin", "horizon", "series"]].assign(
+        crps=rows["crps"].mask(rows["crps"] <= ROUNDING * actual.abs(), 0),
         mae=error.abs(),
         rmse=error**2,
         **{band: actual.between(rows[low], rows[high]) for band, (low, high) in BANDS.items()},

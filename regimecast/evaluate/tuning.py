@@ -20,7 +20,10 @@ from regimecast.settings import Settings
 from regimecast.settings.load import with_values
 
 # These define the question or the data, so trials that differed in them could not be compared.
-_FIXED = ("name", "source", "series", "targets", "prepare", "horizon", "seed", "backtest", "expost", "tune")
+_FIXED = (
+    *("name", "source", "series", "keep_other_series", "targets", "prepare"),
+    *("horizon", "seed", "backtest", "expost", "tune"),
+)
 
 
 @dataclass(frozen=True)

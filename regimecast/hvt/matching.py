@@ -42,11 +42,6 @@ def regroup(points: np.ndarray, labels: np.ndarray, fewest: int, most: int) -> n
     return labels
 
 
-def overlap(new: np.ndarray, old: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """How many points each new group (rows) shares with each old group (columns)."""
-    return np.bincount(new * shape[1] + old, minlength=shape[0] * shape[1]).reshape(shape)
-
-
 def inherit_numbers(shared: np.ndarray) -> np.ndarray:
     """Number the new groups from 0 so that as many points as possible keep their number."""
     n_new, n_old = shared.shape

@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
-from uuid import uuid4
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from regimecast.disk import NewerFormat, check_format, replacing
 from regimecast.errors import RegimecastError
 from regimecast.hvt.estimator import HVT
 from regimecast.hvt.space import Space
@@ -60,12 +60,8 @@ def decode(document: dict[str, Any]) -> HVT:
 def write_document(path: str | Path, kind: str, content: dict[str, Any]) -> None:
     """Replace the file in one step, so that a failed write leaves the old one."""
     text = json.dumps({"format": kind, "version": VERSION, **content}, default=lambda array: array.tolist())
-    draft = Path(f"{path}.{uuid4().hex}.part")
-    try:
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(Path(path)) as file:
+        file.write(text.encode())
 
 
 def read_document(path: str | Path, kind: str, build: Callable[[dict[str, Any]], Stored]) -> Stored:
@@ -74,10 +70,11 @@ def read_document(path: str | Path, kind: str, build: Callable[[dict[str, Any]],
         document = json.loads(content)
         if document["format"] != kind:
             raise KeyError(kind)
-        if (version := document["version"]) <= VERSION:
-            return build(document)
+        check_format(path, document["version"], VERSION)
+        return build(document)
+    except NewerFormat:
+        raise
     except (KeyError, TypeError, ValueError) as error:
         raise RegimecastError(
             f"{path} is damaged, or is not a {kind}. Fit and save the map again."
         ) from error
-    raise RegimecastError(f"{path} has format version {version}, newer than {VERSION}. Upgrade regimecast.")

@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from regimecast.hvt.estimator import HVT
 from regimecast.hvt.hierarchy import top_cells
-from regimecast.hvt.matching import inherit_numbers, overlap, regroup
+from regimecast.hvt.matching import inherit_numbers, regroup
 from regimecast.hvt.projection import align, line_up, project, stress
 from regimecast.hvt.regimes import MOST_REGIMES, find_regimes, usefulness
 from regimecast.hvt.space import group_means, nearest, one_thread
@@ -18,6 +18,7 @@ from regimecast.markov.regime_names import name_regimes
 from regimecast.markov.state_map import StateMap, map_states, training_states
 from regimecast.panel import Panel
 from regimecast.settings import Settings
+from regimecast.stats.discrete import tally
 
 LEAST_SHARED = 2 / 3
 """Of the series, the periods and the cell count, for the last map to be worth continuing."""
@@ -90,7 +91,7 @@ def _carry_cells(hvt: HVT, rows: np.ndarray, shared: np.ndarray, old: np.ndarray
     start = quantizer.centres(rows[shared], kept, kept.max() + 1)
     labels = regroup(rows, nearest(rows, start, quantizer.norm), n_cells, n_cells)
     sites = quantizer.refine(rows, quantizer.centres(rows, labels, labels.max() + 1))
-    common = overlap(nearest(rows[shared], sites, quantizer.norm), old, (len(sites), old.max() + 1))
+    common = tally(nearest(rows[shared], sites, quantizer.norm), old, (len(sites), old.max() + 1))
     return sites[np.argsort(inherit_numbers(common))]
 
 
@@ -110,14 +111,14 @@ def _carry_regimes(
 ) -> np.ndarray:
     """Each cell's regime, from 0. A state unlike any before founds a regime, if the count is free."""
     n_old, sizes, labels = old.max() + 1, np.bincount(labels), labels[shared]
-    carried = overlap(labels, old, (len(layout), n_old)).argmax(axis=1)[_nearest_known(layout, labels)]
+    carried = tally(labels, old, (len(layout), n_old)).argmax(axis=1)[_nearest_known(layout, labels)]
     regimes = regroup(
         layout, carried, hvt.n_regimes or min(n_old, MOST_REGIMES), hvt.n_regimes or MOST_REGIMES
     )
     redrawn, distances = find_regimes(layout, sizes, hvt.n_regimes) - 1, cdist(layout, layout)
     if usefulness(distances, regimes, sizes) < LEAST_QUALITY * usefulness(distances, redrawn, sizes):
         regimes = redrawn
-    return inherit_numbers(overlap(regimes[labels], old, (regimes.max() + 1, n_old)))[regimes]
+    return inherit_numbers(tally(regimes[labels], old, (regimes.max() + 1, n_old)))[regimes]
 
 
 def _nearest_known(points: np.ndarray, labels: np.ndarray) -> np.ndarray:

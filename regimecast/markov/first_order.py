@@ -15,6 +15,5 @@ class FirstOrderChain(RegimeModel):
     """
 
     def probabilities(self, horizon: int, rng: np.random.Generator) -> np.ndarray:
-        frequencies = np.bincount(self.regimes_ - 1, minlength=self.n_regimes_) / len(self.regimes_)
-        counts = Transitions.count(self.regimes_, self.n_regimes_).counts + frequencies
+        counts = Transitions.count(self.regimes_, self.n_regimes_).counts + self.frequencies_
         return propagate(Transitions(counts).matrix, self.regimes_.iloc[-1], horizon)

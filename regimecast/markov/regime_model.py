@@ -22,6 +22,7 @@ class RegimeModel(ABC):
         The panel ends at the same origin and offers covariates.
         """
         self.regimes_, self.n_regimes_ = regimes, n_regimes
+        self.frequencies_ = np.bincount(regimes - 1, minlength=n_regimes) / len(regimes)
         return self
 
     @abstractmethod
@@ -40,5 +41,4 @@ class LongRunFrequencies(RegimeModel):
     """Each regime is as likely as it has been common."""
 
     def probabilities(self, horizon: int, rng: np.random.Generator) -> np.ndarray:
-        counts = np.bincount(self.regimes_ - 1, minlength=self.n_regimes_)
-        return np.tile(counts / counts.sum(), (horizon, 1))
+        return np.tile(self.frequencies_, (horizon, 1))

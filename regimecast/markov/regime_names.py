@@ -31,6 +31,13 @@ EVERYDAY_TERMS = {
     r"^(s&p 500|nasdaq composite)$|stock price index|equity market(?!.*(volat|uncert))": "share prices",
 }
 """Patterns in a title, and what a reader calls such a series."""
+COMMON_OPENING = (
+    r"(Bank|Building|Business|Capacity|Commercial|Commodity|Consumer|Core|Corporate|Credit|Dollar|Employment"
+    r"|Energy|Exchange|Exports?|Food|Government|House|Housing|Imports?|Industrial|Inflation|Initial|Interest"
+    r"|Manufacturing|Money|Mortgage|Nominal|Oil|Personal|Policy|Private|Producer|Real|Retail|Sales|Stock"
+    r"|Term|Total|Trade|Unemployment|Wages?)\b(?! [A-Z][a-z])"
+)
+"""First words that lose their capital in a name. Any other may be a proper noun, as may Title Case."""
 DERIVED = r"\b(minus|spread|ratio|divided)\b"
 """A spread between two rates is neither of them."""
 
@@ -101,6 +108,8 @@ def _subject(title: str) -> str:
             if re.search(pattern, words, re.IGNORECASE):
                 return term
     words = " ".join(re.sub(r"[,:]", " ", words).split())
+    if re.match(COMMON_OPENING, words):
+        words = words[0].lower() + words[1:]
     return words if len(words) <= LONGEST_SUBJECT else words[:LONGEST_SUBJECT].rsplit(" ", 1)[0] + "…"
 
 

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from regimecast.stats.discrete import tally
+
 
 @dataclass(frozen=True, eq=False)
 class Transitions:
@@ -18,9 +20,7 @@ class Transitions:
         """Count moves between consecutive periods of a PeriodIndex; none across a gap. States start at 1."""
         states = states.sort_index()
         positions, consecutive = states.to_numpy() - 1, np.diff(states.index.asi8) == 1
-        counts = np.zeros((n_states, n_states), dtype=int)
-        np.add.at(counts, (positions[:-1][consecutive], positions[1:][consecutive]), 1)
-        return cls(counts)
+        return cls(tally(positions[:-1][consecutive], positions[1:][consecutive], (n_states, n_states)))
 
     @property
     def matrix(self) -> np.ndarray:

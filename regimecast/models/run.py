@@ -27,7 +27,9 @@ def draw(name: str, model: Forecaster, panel: Panel) -> Forecast:
     """The forecast of a fitted model under its settings' horizon, path count and seed."""
     settings = model.settings
     forecast = model.forecast(settings.horizon, settings.n_paths, generator_for(settings.seed, name, panel))
-    if not np.isfinite(forecast.working).all():
+    with np.errstate(divide="ignore", invalid="ignore"):
+        finite = np.isfinite(forecast.working).all() and np.isfinite(forecast.values()).all()
+    if not finite:
         raise RegimecastError(f"{name} gave paths that are not finite. Check the data, or leave it out.")
     return forecast
 

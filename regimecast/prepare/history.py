@@ -15,6 +15,7 @@ from regimecast.prepare.notes import describe_panel, list_names
 from regimecast.prepare.recipes import Input, Recipe
 from regimecast.prepare.screening import Fault, find_fault, values_needed
 from regimecast.settings import Settings
+from regimecast.settings.limits import check_path_count
 from regimecast.sources.observations import Observations
 
 PRESENT_LAGS = "present publication lags"
@@ -34,13 +35,13 @@ class History:
         self._targets = settings.targets
         self._layout = layout = Layout(observations, settings, as_of)
         self.recipes, dropped, end = _choose_series(layout)
+        check_path_count(settings, len(self.recipes))
         self._index = layout.index[: end + 1]
         self._lags = {part: layout.lag(part, end) for recipe in self.recipes for part in recipe.inputs}
 
         values = {recipe.name: layout.newest(recipe)[: end + 1] for recipe in self.recipes}
         panel = self._assemble(values, self._index, strict=True)
-        held = [recipe.name for recipe in self.recipes if layout.holds(recipe)]
-        notes = (*observations.notes, *layout.notes(self.recipes), *describe_panel(panel, dropped, held))
+        notes = (*observations.notes, *layout.notes(self.recipes), *describe_panel(panel, dropped))
         self.latest: Panel = replace(panel, notes=notes)
 
     def at(self, origin: pd.Period, window: int | None = None) -> Panel:
@@ -135,6 +136,7 @@ class History:
             info={recipe.name: recipe.info for recipe in kept},
             country=self.observations.country,
             outliers={recipe.name: recipe.outlier_rule for recipe in kept if recipe.outlier_rule},
+            release_lags={recipe.name: recipe.release_lag for recipe in kept if self._layout.holds(recipe)},
         )
 
 

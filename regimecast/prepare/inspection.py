@@ -25,7 +25,7 @@ def inspect_series(history: History) -> pd.DataFrame:
     rows = {}
     for recipe in history.recipes:
         name = recipe.name
-        stride = 3 if recipe.frequency == "quarterly" and panel.per_year == 12 else 1
+        stride = 3 if name in panel.release_lags else 1
         covered = span(panel.levels[name].to_numpy())
         observed = panel.observed[name].iloc[covered][::stride]
         steps = panel.working[name][observed.index].diff().dropna()

@@ -1,7 +1,7 @@
 """Sentences that tell a reader what was done to the data."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -16,12 +16,12 @@ def list_names(names: Iterable[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def describe_panel(panel: Panel, dropped: Mapping[str, Fault], held: Collection[str]) -> Iterator[str]:
+def describe_panel(panel: Panel, dropped: Mapping[str, Fault]) -> Iterator[str]:
     """Name the series that are left out, filled, late, stale, short or quarterly."""
     for name, fault in dropped.items():
         yield f"{name} is left out, because it {fault.problem}."
 
-    index = panel.levels.index
+    index, held = panel.levels.index, panel.release_lags
     known = panel.levels.notna().to_numpy()
     filled = known & ~panel.observed.to_numpy()
     starts = known.argmax(axis=0)

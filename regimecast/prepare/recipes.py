@@ -56,6 +56,11 @@ class Recipe:
         order = ["daily", "weekly", "monthly", "quarterly", "yearly"]
         return max((part.frequency for part in self.inputs), key=order.index)
 
+    @property
+    def release_lag(self) -> int:
+        """That of the last quarterly input to appear."""
+        return max((part.release_lag for part in self.inputs if part.frequency == "quarterly"), default=0)
+
     @cached_property
     def outlier_rule(self) -> OutlierRule | None:
         chosen = self.how.outliers
@@ -72,8 +77,10 @@ class Recipe:
 
 
 def make_recipes(columns: Mapping[str, RawSeries], settings: Settings) -> list[Recipe]:
-    """Return a recipe for each series that the settings name, or else for each of the newest `columns`."""
-    chosen = settings.series or dict.fromkeys(columns, SeriesSettings())
+    """Return a recipe for each series that the settings choose, given the source's newest `columns`."""
+    listed = settings.series or {}
+    others = columns if settings.keep_other_series or not listed else ()
+    chosen = dict.fromkeys(others, SeriesSettings()) | listed
     for target in settings.targets or ():
         if target not in chosen:
             raise RegimecastError(f"The target {target} is not among the series. {suggest(target, chosen)}")
@@ -95,7 +102,7 @@ def make_recipes(columns: Mapping[str, RawSeries], settings: Settings) -> list[R
         )
         if transform == "fred_md" and info.code is None:
             raise RegimecastError(f"{name} has no FRED-MD code. Give it another transform, such as adf.")
-        named = settings.series is not None or name in (settings.targets or ())
+        named = name in listed or name in (settings.targets or ())
         recipes.append(Recipe(name, inputs, how, info, named))
     return recipes
 

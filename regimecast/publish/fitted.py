@@ -9,6 +9,7 @@ from typing import Self
 
 import pandas as pd
 
+from regimecast.disk import check_format
 from regimecast.errors import RegimecastError
 from regimecast.evaluate.regimes import regimes_of_cells
 from regimecast.forecast import Forecast
@@ -17,7 +18,8 @@ from regimecast.models.registry import PUBLISHED
 from regimecast.models.run import forecast_with
 from regimecast.prepare.history import History
 from regimecast.settings import Settings
-from regimecast.settings.load import with_values
+from regimecast.settings.limits import check_path_count
+from regimecast.settings.load import restore_settings, with_values
 from regimecast.sources.snapshots import load_snapshot
 
 FORMAT_VERSION = 1
@@ -48,9 +50,8 @@ class FittedModel:
     @classmethod
     def load(cls, folder: Path) -> Self:
         facts = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-        if facts["format_version"] > FORMAT_VERSION:
-            raise RegimecastError(f"{folder} was written by a later regimecast. Upgrade to read it.")
-        settings = Settings.model_validate(facts["settings"])
+        check_format(folder, facts["format_version"], FORMAT_VERSION)
+        settings = restore_settings(facts["settings"])
         history = History(load_snapshot(folder / facts["snapshot"]), settings, facts["as_of"])
         return cls(settings, history, load_state_map(folder / "map.json", history.latest))
 
@@ -72,4 +73,5 @@ class FittedModel:
     def forecast(self, horizon: int | None = None) -> Forecast:
         """The published forecast or, given a horizon, the same model's over that many periods."""
         settings = with_values(self.settings, {"horizon": horizon or self.settings.horizon})
+        check_path_count(settings, len(self.history.latest.series))
         return forecast_with(PUBLISHED, self.history.latest, settings)

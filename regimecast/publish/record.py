@@ -1,17 +1,18 @@
 """The live record: every forecast as it was published, scored as its outcomes arrive."""
 
 import json
-import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from regimecast.disk import check_format, replacing
 from regimecast.errors import RegimecastError
 from regimecast.evaluate.scores import crps_from_quantiles, outcomes_under
 from regimecast.evaluate.summary import losses, summarise_with_skill
@@ -20,6 +21,7 @@ from regimecast.outlook import Outlook
 from regimecast.panel import Panel
 from regimecast.prepare.transforms import TRANSFORMS
 from regimecast.settings import Settings
+from regimecast.settings.load import restore_settings
 
 FORMAT_VERSION = 1
 
@@ -31,8 +33,14 @@ class Publication:
     run_id: str
     published_at: datetime
     snapshot_digest: str
-    settings: Settings
+    per_year: int
+    stored_settings: dict[str, Any]
     table: pd.DataFrame
+
+    @property
+    def settings(self) -> Settings:
+        """Read on use, so that a release that refuses them can still score the forecast."""
+        return restore_settings(self.stored_settings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,21 +75,20 @@ class LiveRecord:
             "run_id": run_id,
             "published_at": datetime.now(UTC).isoformat(),
             "snapshot_digest": snapshot_digest,
+            "per_year": outlook.published.panel.per_year,
             "settings": settings.model_dump(mode="json", exclude_unset=True),
         }
         self.folder.mkdir(parents=True, exist_ok=True)
         # Numbered, not timed, so that a wrong clock cannot reorder the record.
         number = max((int(path.stem) for path in self._paths()), default=0) + 1
-        path, unfinished = self.folder / f"{number:06d}.parquet", self.folder / "unfinished"
-        with unfinished.open("wb") as file:
+        path = self.folder / f"{number:06d}.parquet"
+        with replacing(path) as file:
             pq.write_table(
                 table.replace_schema_metadata({"regimecast": json.dumps(facts)}),
                 file,
                 write_page_checksum=True,
             )
-            file.flush()
-            os.fsync(file.fileno())
-        return unfinished.rename(path)
+        return path
 
     def publications(self) -> list[Publication]:
         """Oldest first."""
@@ -92,11 +99,12 @@ class LiveRecord:
         return _read(paths[-1]) if paths else None
 
     def score(self, truth: Panel) -> TrackRecord | None:
-        """Score the publications so far; None without any.
+        """Score the publications so far on the panel's calendar; None without any.
 
         Only a series' first forecast from each origin counts, so running again cannot improve the record.
         """
-        if not (publications := self.publications()):
+        publications = [one for one in self.publications() if one.per_year == truth.per_year]
+        if not publications:
             return None
         table = pd.concat([one.table.assign(run_id=one.run_id) for one in publications])
         table = table[table["scale"] == "transformed"].drop(columns="scale")
@@ -127,12 +135,12 @@ def _read(path: Path) -> Publication:
             f"The published forecast {path} is damaged. "
             "Restore it from a backup, or move it away to go on without it."
         ) from None
-    if facts["format_version"] > FORMAT_VERSION:
-        raise RegimecastError(f"{path} was written by a later regimecast. Upgrade to read it.")
+    check_format(path, facts["format_version"], FORMAT_VERSION)
     return Publication(
         facts["run_id"],
         datetime.fromisoformat(facts["published_at"]),
         facts["snapshot_digest"],
-        Settings.model_validate(facts["settings"]),
+        facts["per_year"],
+        facts["settings"],
         table.to_pandas(),
     )

@@ -25,6 +25,8 @@ class Settings(Section):
     source: SourceSettings = Field(default_factory=SourceSettings)
     series: NamedSeries | None = None
     """The series to use. Default: every numeric column."""
+    keep_other_series: bool = False
+    """Also use the numeric columns that `series` does not name."""
     targets: Names | None = Field(default=None, min_length=1)
     """The series to forecast; the others are predictors only. Default: all."""
     prepare: PrepareSettings = Field(default_factory=PrepareSettings)

@@ -116,13 +116,14 @@ class SeriesSettings(Section):
         return self.spread or self.ratio or (self.column or name,)
 
 
-def _by_name(series: Any) -> Any:
+def series_by_name(series: Any) -> Any:
+    """Turn a list of names into a mapping, and names that YAML read as numbers into text."""
     if isinstance(series, list | tuple) and not any(isinstance(name, dict | list) for name in series):
         series = dict.fromkeys(series)
     return {str(name): how for name, how in series.items()} if isinstance(series, dict) else series
 
 
-NamedSeries = Annotated[dict[str, SeriesSettings], BeforeValidator(_by_name), Field(min_length=1)]
+NamedSeries = Annotated[dict[str, SeriesSettings], BeforeValidator(series_by_name), Field(min_length=1)]
 """Settings by series name. A plain list of names will do."""
 
 

@@ -22,7 +22,7 @@ class BacktestSettings(Section):
     start: Month | None = None
     """First origin. Default: 15 years before the last, or as early as the history allows."""
     end: Month | None = None
-    """Last origin. Default: the last one with an outcome."""
+    """Last origin. Default: one horizon, at most a year, before the end."""
     step: int | None = Field(default=None, ge=1)
     """Periods between origins. Default: a quarter; a refresh widens it to bound its work."""
     window: int | None = Field(default=None, ge=20)

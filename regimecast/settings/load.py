@@ -6,11 +6,31 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_path
 from pydantic import ValidationError
 
+from regimecast.disk import decode_text
 from regimecast.errors import RegimecastError, suggest
 from regimecast.settings import Settings
+from regimecast.settings.overrides import assign
+from regimecast.settings.section import STORED
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves names such as NO and ON as text, and refuses a key that would silently undo an earlier one."""
+
+    def construct_yaml_bool(self, node: yaml.ScalarNode) -> Any:
+        return {"true": True, "false": False}.get(node.value.lower(), node.value)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise yaml.MarkedYAMLError(problem=f"{name} is set twice", problem_mark=key.start_mark)
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_yaml_bool)
 
 
 def preset_names() -> list[str]:
@@ -27,7 +47,7 @@ def load_settings(target: str | Path = "demo", overrides: Iterable[str] = ()) ->
         key, equals, text = override.partition("=")
         if not equals or not key.strip():
             raise RegimecastError(f"--set {override} needs the form KEY=VALUE, such as hvt.n_cells=76.")
-        _assign(values, key.strip(), _parse_yaml(text, f"--set {override}"))
+        assign(values, key.strip(), _parse_yaml(text, f"--set {override}"))
     _anchor_paths(values, Path.cwd())
     return _validate(values)
 
@@ -36,8 +56,13 @@ def with_values(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """Return a validated copy with the values of some dotted keys replaced."""
     values = settings.model_dump(mode="json", exclude_unset=True)
     for key, value in changes.items():
-        _assign(values, key, value)
+        assign(values, key, value)
     return _validate(values)
+
+
+def restore_settings(stored: dict[str, Any]) -> Settings:
+    """Return the settings that a run stored, without any that this release no longer has."""
+    return _validate(stored, STORED)
 
 
 def _preset_folder() -> Path:
@@ -53,8 +78,7 @@ def _read_target(target: str) -> dict[str, Any]:
     if path.suffix.lower() not in (".yaml", ".yml"):
         return {"name": path.resolve().stem, "source": {"kind": "file", "path": str(path)}}
 
-    text = from_path(path, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    values = _parse_yaml(str(text or ""), path.name)
+    values = _parse_yaml(decode_text(path.read_bytes()) or "", path.name)
     if not isinstance(values, dict) or not values.get("source"):
         raise RegimecastError(f"{path.name} names no source. Add a line like `source: {{path: panel.csv}}`.")
     _anchor_paths(values, path.parent)
@@ -63,21 +87,12 @@ def _read_target(target: str) -> dict[str, Any]:
 
 def _parse_yaml(text: str, origin: str) -> Any:
     try:
-        return yaml.safe_load(text)
+        return yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f" at line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", error)
         raise RegimecastError(f"{origin} is not valid YAML{place}: {problem}. Correct it.") from None
-
-
-def _assign(values: dict[str, Any], key: str, value: Any) -> None:
-    *sections, last = key.split(".")
-    for section in sections:
-        if not isinstance(values.get(section), dict):
-            values[section] = {}
-        values = values[section]
-    values[last] = value
 
 
 def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
@@ -93,9 +108,9 @@ def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
             source["kind"] = "file"
 
 
-def _validate(values: dict[str, Any]) -> Settings:
+def _validate(values: dict[str, Any], context: str | None = None) -> Settings:
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate(values, context=context)
     except ValidationError as error:
         fault = error.errors()[0]
         # Pydantic adds the names of a union's members, such as "tuple[str, ...]", to the place.

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
 
 from regimecast.errors import suggest
 
@@ -20,8 +20,11 @@ def parse_month(value: Any) -> str:
 
 
 def _split_names(value: Any) -> Any:
-    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
+    return [name.strip() for name in str(value).split(",")] if isinstance(value, str | int) else value
 
+
+STORED = "stored"
+"""The validation context for settings that an earlier release may have written."""
 
 Month = Annotated[str, BeforeValidator(parse_month)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
@@ -42,9 +45,11 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, values: Any) -> Any:
+    def _refuse_unknown_keys(cls, values: Any, info: ValidationInfo) -> Any:
         if values is None:
             return {}
+        if info.context == STORED and isinstance(values, dict):
+            return {key: value for key, value in values.items() if key in cls.model_fields}
         for key in values if isinstance(values, dict) else ():
             if key not in cls.model_fields:
                 raise ValueError(f"there is no setting {key}. {suggest(str(key), cls.model_fields)}")

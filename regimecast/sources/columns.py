@@ -106,7 +106,11 @@ def _find_id_columns(table: Table, textual: list[int]) -> list[int]:
         keys = pd.DataFrame(table.grid.cells[table.rows[:, None], columns]).assign(date=table.dates)
         return int((~keys.duplicated()).sum())
 
-    chosen = [column for column, name in table.names.items() if _ID_NAME.fullmatch(name)][:1]
+    def repeats(column: int) -> bool:
+        return 2 * len(set(table.cells(column))) <= len(table.rows)
+
+    named = [column for column, name in table.names.items() if _ID_NAME.fullmatch(name)]
+    chosen = [column for column in named if column in textual or repeats(column)][:1]
     for column in textual:
         if column not in chosen and distinct_rows([*chosen, column]) >= 1.25 * distinct_rows(chosen):
             chosen.append(column)

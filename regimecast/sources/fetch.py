@@ -27,5 +27,5 @@ def fetch(settings: Settings) -> Observations:
             raise RegimecastError("Only a fred-md source reads an http(s) address. Download the file first.")
         name, content = download_vintage(source.path, source)
         return replace(read_content(name, content, source), description=f"Download of {name}", country="US")
-    observations = read_files(source, columns)
+    observations = read_files(source, None if settings.keep_other_series else columns)
     return replace(observations, country="US") if source.kind == "fred-md" else observations

@@ -13,6 +13,7 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
+from regimecast.disk import decode_text
 from regimecast.errors import RegimecastError
 
 MAX_BYTES = 100_000_000
@@ -78,16 +79,12 @@ def _check_shape(name: str, n_rows: int, n_columns: int) -> None:
 
 
 def _read_text(name: str, content: bytes) -> Grid:
-    from charset_normalizer import from_bytes
     from clevercsv import Sniffer
 
     check_limit(name, content.count(b"\n") - 1, MAX_ROWS, "rows")
-    # A table has too few words to tell more encodings apart.
-    if (
-        decoded := from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    ) is None:
+    if (text := decode_text(content)) is None:
         raise _unreadable(name, "it is not UTF-8, UTF-16 or Windows-1252 text")
-    lines = io.StringIO(str(decoded).lstrip("\ufeff").rstrip("\x1a\0"), newline=None).readlines()
+    lines = io.StringIO(text.lstrip("\ufeff").rstrip("\x1a\0"), newline=None).readlines()
     if not lines:
         raise RegimecastError(f"{name} is empty. Save the data to it again.")
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from regimecast.disk import NewerFormat, check_format, replacing
 from regimecast.errors import RegimecastError
 from regimecast.panel import SeriesInfo
 from regimecast.sources.observations import Observations, RawSeries
@@ -55,15 +55,11 @@ def load_snapshot(path: str | Path) -> Observations:
     try:
         with pq.ParquetFile(path) as file:
             header = json.loads(file.schema_arrow.metadata[METADATA_KEY])
-            if header["version"] > FORMAT_VERSION:
-                raise RegimecastError(
-                    f"{path} has snapshot format {header['version']}, but this version of regimecast reads "
-                    f"up to {FORMAT_VERSION}. Upgrade regimecast."
-                )
+            check_format(path, header["version"], FORMAT_VERSION)
             observations = _from_table(file.read(), header)
         if _digest(observations) == header["digest"]:
             return observations
-    except RegimecastError:
+    except NewerFormat:
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
         pass
@@ -85,19 +81,13 @@ def _holds(path: Path, digest: str) -> bool:
 
 
 def _write(table: pa.Table, path: Path) -> None:
-    unique = uuid4().hex[:8]
-    draft = path.with_suffix(f".{unique}.tmp")
-    try:
-        with draft.open("wb") as file:
-            pq.write_table(table, file, compression="zstd")
-            file.flush()
-            os.fsync(file.fileno())
-        # Copied, not moved: a reader never finds the name missing.
-        if path.exists() and (damaged := path.read_bytes()) != draft.read_bytes():
-            path.with_suffix(f".{unique}.damaged").write_bytes(damaged)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    # Copied, not moved: a reader never finds the name missing.
+    damaged = path.read_bytes() if path.exists() else None
+    with replacing(path) as file:
+        pq.write_table(table, file, compression="zstd")
+    # Another run may have stored the same content meanwhile.
+    if damaged is not None and damaged != path.read_bytes():
+        path.with_suffix(f".{uuid4().hex[:8]}.damaged").write_bytes(damaged)
 
 
 def _header(observations: Observations) -> dict[str, Any]:

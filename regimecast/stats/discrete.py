@@ -1,4 +1,4 @@
-"""Counts and categories, as the models of symbol sequences use them."""
+"""Counts and categories, for the map and the models of symbol sequences."""
 
 from numbers import Integral
 

@@ -1,10 +1,12 @@
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from synthetic import ragged_panel
+from synthetic import ragged_panel, synthetic_levels
 
 from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import map_states
 from regimecast.models.run import forecast_with
+from regimecast.panel import Panel
 from regimecast.scenario import run_scenario
 from regimecast.settings import Settings
 
@@ -78,3 +80,48 @@ def test_a_far_fetched_assumption_is_called_so():
 def test_impossible_scenarios_are_refused(scenario, message):
     with pytest.raises(RegimecastError, match=message):
         scenario_of(**scenario)
+
+
+@pytest.mark.parametrize("later", ["2020-02", "2020-05"])
+def test_each_of_two_shocks_has_the_size_asked_for(later):
+    shocks = [
+        {"series": "s3", "change_pct": -1, "month": later},
+        {"series": "s2", "change_pct": 1, "month": "2020-02"},
+    ]
+    both, first = scenario_of(shocks=shocks), scenario_of(shocks=shocks[1:])
+    levels = both.conditional.values("level")
+    february, step = map(both.baseline.periods.get_loc, ("2020-02", later))
+    assert_allclose((levels / both.baseline.values("level"))[:, february:, 2], 1.01)
+    before = both.baseline if later == "2020-02" else first.conditional
+    assert_allclose((levels / before.values("level"))[:, step:, 3], 0.99)
+
+
+def twins():
+    """s1 keeps within a tenth of a per cent of s0."""
+    levels = synthetic_levels()
+    levels["s1"] = levels["s0"] * (levels["s1"] / levels["s3"]) ** 0.02
+    return Panel.from_levels(levels)
+
+
+def test_assumptions_that_are_far_fetched_only_together_are_called_so():
+    up, down = {"series": "s0", "change_pct": 4}, {"series": "s1", "change_pct": 0}
+    assert not scenario_of(twins(), assume=[up]).warnings
+    assert not scenario_of(twins(), assume=[down]).warnings
+    assert not scenario_of(twins(), assume=[up, up | {"series": "s1"}]).warnings
+    (warning,) = scenario_of(twins(), assume=[up, down]).warnings
+    assert "moves of s0 and s1 have never come with the others" in warning
+
+
+def test_a_result_far_from_the_baseline_is_called_so():
+    levels = synthetic_levels()
+    levels.loc["2008-01":"2009-06"] *= np.exp(-0.05 * np.arange(1, 19))[:, None]
+    levels.loc["2009-07":] *= np.exp(-0.9)
+    panel = Panel.from_levels(levels)
+    slump = map_states(panel, Settings()).states.loc["2009-03", "regime"]
+    (warning,) = scenario_of(panel, start_regime=int(slump)).warnings
+    assert warning.startswith("The scenario takes s") and "s2 and s3 far outside" in warning
+
+
+def test_a_series_cannot_be_both_held_and_shocked():
+    with pytest.raises(RegimecastError, match="s3 is both held and shocked in 2020-01"):
+        scenario_of(assume=[{"series": "s3", "hold": True}], shocks=[{"series": "s3", "change": 1}])

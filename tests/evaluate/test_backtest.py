@@ -8,6 +8,7 @@ from regimecast.errors import RegimecastError
 from regimecast.evaluate.backtest import Backtest, backtest, backtest_origins
 from regimecast.evaluate.origins import choose_origins
 from regimecast.evaluate.result import TABLES
+from regimecast.forecast import Forecast
 from regimecast.models.drift import Drift
 from regimecast.models.msm import MSM
 from regimecast.settings import Settings
@@ -130,3 +131,30 @@ def test_quarterly_panels():
     result = backtest(history, Settings(n_paths=50, horizon=4, backtest={"start": "2017-12", "step": 2}))
     assert list(result.origins.astype(str)) == ["2017-10-01", "2018-04-01", "2018-10-01"]
     assert result.leaderboard["crps"].notna().all()
+
+
+def test_a_series_that_the_benchmark_gets_right_to_rounding_does_not_decide_the_skill():
+    result = backtest_origins(history_of(LEVELS.assign(trend=1.01 ** np.arange(180))), SETTINGS, ORIGINS[:3])
+    by_series = result.scores("series").loc["ensemble", "skill_drift"]
+    assert np.isnan(by_series["trend"])
+    assert result.leaderboard.loc["ensemble", "skill_drift"] == pytest.approx(
+        1 - (1 - by_series).prod() ** (1 / 3)
+    )
+    assert result.leaderboard["energy"].max() < 10
+
+
+def test_paths_with_no_transformed_value_are_a_failure_and_not_fewer_rows(monkeypatch):
+    monkeypatch.setattr(Drift, "forecast", lambda self, *_: Forecast(self.panel_, np.zeros((100, 6, 3))))
+    history = history_of(LEVELS, Settings(prepare={"transform": "growth_diff"}))
+    failures = backtest_origins(history, SETTINGS, ORIGINS[:1], ["drift"]).failures
+    assert failures["failure"].str.contains("not finite").tolist() == [True]
+
+
+def test_a_window_too_short_for_any_fit_is_refused():
+    with pytest.raises(RegimecastError, match=r"backtest\.window is 24, but a fit needs 36"):
+        choose_origins(HISTORY, Settings(backtest={"window": 24}))
+
+
+def test_a_backtest_that_would_exhaust_memory_is_refused():
+    with pytest.raises(RegimecastError, match=r"rows, over the limit .* Raise backtest\.step"):
+        choose_origins(history_of(synthetic_levels(400, 100)), Settings(horizon=120, backtest={"step": 1}))

@@ -35,3 +35,10 @@ def test_mae_and_residuals_follow_the_metric(metric, column):
     assert rows["studentized"].tolist() == pytest.approx((residuals / np.std(residuals, ddof=1)).tolist())
     assert expost.state_mae == pytest.approx((expost.states["actual"] - expost.states[metric]).abs().mean())
     assert expost.states.notna().all().all()
+
+
+def test_the_default_origin_steps_back_from_a_long_gap_in_the_target():
+    levels = LEVELS.copy()
+    levels.loc["2017-01":"2019-09", "s0"] = np.nan
+    settings = Settings(n_paths=20, models=[], targets=["s0"])
+    assert str(evaluate_expost(history_of(levels, settings), settings).origin) == "2017-12"

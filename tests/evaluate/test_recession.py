@@ -7,6 +7,8 @@ from synthetic import history_of, synthetic_levels, synthetic_panel
 from regimecast.evaluate.backtest import backtest
 from regimecast.evaluate.chronology import NBER_CHECKED, chronology_for
 from regimecast.evaluate.recession import probit_forecast, recession_by_horizon, recession_probabilities
+from regimecast.markov.state_map import map_states
+from regimecast.outlook import forecast_outlook
 from regimecast.panel import Panel
 from regimecast.settings import Settings
 
@@ -72,3 +74,14 @@ def test_the_backtest_scores_it_beside_the_yield_curve():
     brier = result.recession_scores()["brier"]
     assert set(brier.index) == {"panel_probit", "yield_curve_probit", "base_rate"}
     assert brier["yield_curve_probit"] == pytest.approx(((rows["probability"] - rows["outcome"]) ** 2).mean())
+
+
+def test_months_before_the_list_begins_are_undated_and_not_expansion():
+    assert np.isnan(status("1931-06", today="2020-01"))
+    assert status("1944-06", today="2020-01") == 0
+
+
+def test_a_misspelt_yield_curve_is_reported():
+    settings = Settings(n_paths=20, models=[], recession={"dates": "nber", "yield_curve": ["s0", "S1"]})
+    failures = forecast_outlook(map_states(synthetic_panel(), settings), settings).failures
+    assert "names S1, which is not in the panel. Did you mean s1?" in failures["yield_curve_probit"]

@@ -134,6 +134,8 @@ def test_a_name_lasts_only_while_it_is_true():
         ("Widget sales", "level", [1, 3], ["low Widget sales", "high Widget sales"]),
         ("Widget sales", "yoy_log", [1, 3], ["slowly rising Widget sales", "fast-rising Widget sales"]),
         ("Core CPI", "yoy_log", [-1, 3], ["falling consumer prices", "high inflation"]),
+        ("Consumer sentiment", "diff", [-1, 1], ["falling consumer sentiment"]),
+        ("Swiss francs per dollar", "diff", [-1, 1], ["falling Swiss francs per dollar"]),
         ("GS10 minus Treasury bill", "diff", [-1, 1], ["falling GS10 minus Treasury bill"]),
     ],
 )

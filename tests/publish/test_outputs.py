@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
-from synthetic import ragged_panel, synthetic_levels
+from synthetic import history_of, ragged_panel, synthetic_levels
 
 from regimecast import Analysis, Settings, load_settings
 from regimecast.forecast import QUANTILE_COLUMNS
@@ -145,3 +145,29 @@ def test_calendar_years_by_hand(freq, horizon, years):
             100 * (path["s0"]["2020-10":"2020-12"].mean() / path["s0"]["2019-10":"2019-12"].mean() - 1)
         )
     )
+
+
+@pytest.mark.parametrize("release_lag", [0, 1, 4])
+def test_a_quarterly_series_counts_in_its_own_year_and_not_in_that_of_its_release(release_lag):
+    levels = synthetic_levels(130, 2)[:-1]
+    levels.loc[levels.index.month % 3 != 1, "s0"] = np.nan
+    settings = Settings(n_paths=50, horizon=13, series={"s0": {"release_lag": release_lag}, "s1": {}})
+    forecast = forecast_with("drift", history_of(levels, settings).latest, settings)
+    table = calendar_years(forecast).set_index(["series", "year", "measure"])["q50"]
+
+    def quarters(year):
+        """Each path's four values; the file dates a quarter by its first month."""
+        starts = pd.period_range(f"{year}-01", periods=10, freq="M")[::3]
+        return np.transpose(
+            [
+                np.full(50, levels.loc[start, "s0"])
+                if start + 2 + release_lag <= forecast.origin
+                else forecast.values("level")[:, forecast.periods.get_loc(start + 2 + release_lag), 0]
+                for start in starts
+            ]
+        )
+
+    now, before = quarters(2019), quarters(2018)
+    assert table["s0", 2019, "average"] == pytest.approx(np.median(now.mean(axis=1)))
+    assert table["s0", 2019, "q4_over_q4"] == pytest.approx(100 * np.median(now[:, 3] / before[:, 3] - 1))
+    assert np.isnan(table["s0", 2020, "average"]) == (release_lag > 0)

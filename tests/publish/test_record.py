@@ -1,4 +1,7 @@
+import json
+
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from synthetic import history_of, synthetic_levels
 
@@ -93,3 +96,28 @@ def test_a_changed_past_is_a_revision(tmp_path):
 def test_changed_settings_are_refitting(tmp_path):
     size = moves_between(tmp_path, LEVELS[:-1], with_values(SETTINGS, {"ensemble.members": ["drift"]}))
     assert size["revisions"] == size["new_observations"] == 0 < size["refitting"]
+
+
+def rewrite_facts(path, **changes):
+    table = pq.read_table(path)
+    facts = json.loads(table.schema.metadata[b"regimecast"]) | changes
+    pq.write_table(table.replace_schema_metadata({"regimecast": json.dumps(facts)}), path)
+
+
+def test_the_record_outlives_the_settings_that_made_it(tmp_path):
+    record = LiveRecord(tmp_path)
+    publish(record, LEVELS[:-1], "first")
+    (path,) = tmp_path.iterdir()
+    rewrite_facts(path, settings={"seed": 5, "retired": 1, "hvt": {"retired": 1, "depth": 2}})
+    assert record.last().settings == Settings(seed=5, hvt={"depth": 2})
+    rewrite_facts(path, settings={"models": ["retired"]})
+    assert record.score(history_of(LEVELS).latest).scores().loc["ensemble", "n"] == 3
+    rewrite_facts(path, format_version=2)
+    with pytest.raises(RegimecastError, match="Upgrade"):
+        record.last()
+
+
+def test_a_monthly_forecast_is_never_scored_against_a_quarter(tmp_path):
+    record = LiveRecord(tmp_path)
+    publish(record, LEVELS[:-6], "monthly")
+    assert record.score(history_of(synthetic_levels(50, 3, freq="Q")).latest) is None

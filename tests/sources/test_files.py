@@ -308,3 +308,9 @@ def test_limit_on_series(read_text):
 def test_a_missing_file_is_never_replaced_by_the_sample(tmp_path):
     with pytest.raises(RegimecastError, match="no file or folder"):
         read(tmp_path / "gone.csv")
+
+
+@pytest.mark.parametrize("name", ["series", "variable"])
+def test_a_column_of_values_named_like_an_id_is_a_series(read_text, name):
+    rows = "".join(f"2020-{month:02d}-01,{month * 1.7},{month**2}\n" for month in range(1, 13))
+    assert list(read_text(f"date,{name},other\n{rows}").series) == [name, "other"]
