@@ -34,6 +34,7 @@ class Analysis:
     def run(cls, settings: Settings, as_of: str | None = None) -> Self:
         """A refresh's calculations in this process, with no flow, no tracking and nothing stored."""
         history = History(fetch(settings), settings, as_of)
+        origins = choose_origins(history, settings, bounded=True)
         state_map = map_states(history.latest, settings)
         return cls(
             settings,
@@ -41,7 +42,7 @@ class Analysis:
             state_map,
             forecast_outlook(state_map, settings),
             evaluate_expost(history, settings),
-            backtest_origins(history, settings, choose_origins(history, settings, bounded=True)),
+            backtest_origins(history, settings, origins),
         )
 
     @property

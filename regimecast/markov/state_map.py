@@ -70,6 +70,12 @@ class StateMap:
     def regime_names(self) -> dict[int, str]:
         return self.given_names or name_regimes(self.panel, self.features, self.states["regime"])
 
+    @cached_property
+    def latest_name(self) -> str:
+        """The latest period's regime name or, if it is unlike its regime's average, words of its own."""
+        latest = self.states["regime"].iloc[-1:]
+        return name_regimes(self.panel, self.features, latest, self.regime_names)[latest.item()]
+
     @property
     def compression(self) -> float:
         """The share of cells whose error is under `hvt.quant_error`."""

@@ -20,6 +20,9 @@ class OneSeriesForecaster(Forecaster):
     The pairing follows the ranks of a joint random walk, so each series keeps its own law exactly.
     """
 
+    simulates_changes = True
+    """False where the simulators give working values, as adding up would round a tiny one to zero."""
+
     @abstractmethod
     def fit_series(self, panel: Panel, name: str) -> Simulator:
         """Learn one target. The other series are there for models that use predictors."""
@@ -37,10 +40,11 @@ class OneSeriesForecaster(Forecaster):
         joint_order = _joint_walk(panel, n_paths, rng).argsort(axis=1)
         for target, (column, simulate) in enumerate(zip(panel.target_columns, self.simulators_, strict=True)):
             lag = panel.lags[column]
+            start = history[-1 - lag, column] if self.simulates_changes else 0
             changes = simulate(lag + horizon, n_paths, rng)
             own_path = np.empty(n_paths, dtype=int)
             own_path[joint_order[target]] = changes.sum(axis=0).argsort()
-            working[-(lag + horizon) :, target] = history[-1 - lag, column] + changes.take(own_path, axis=1)
+            working[-(lag + horizon) :, target] = start + changes.take(own_path, axis=1)
         return Forecast(panel, working.transpose(2, 0, 1))
 
 

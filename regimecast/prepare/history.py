@@ -9,9 +9,10 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import Panel
+from regimecast.phrases import list_names
 from regimecast.prepare.fitting import fit_series
 from regimecast.prepare.layout import Layout
-from regimecast.prepare.notes import describe_panel, list_names
+from regimecast.prepare.notes import describe_panel
 from regimecast.prepare.recipes import Input, Recipe
 from regimecast.prepare.screening import Fault, find_fault, values_needed
 from regimecast.settings import Settings

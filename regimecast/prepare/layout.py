@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
+from regimecast.phrases import list_names
 from regimecast.prepare.frequency import first_day, infer_frequency, months_of
 from regimecast.prepare.gaps import span
-from regimecast.prepare.notes import list_names
 from regimecast.prepare.recipes import Input, Recipe, make_recipes
 from regimecast.settings import Settings
 from regimecast.settings.section import parse_month

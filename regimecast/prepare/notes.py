@@ -1,19 +1,13 @@
 """Sentences that tell a reader what was done to the data."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from regimecast.panel import SHORT_GAP, Panel
+from regimecast.phrases import list_names
 from regimecast.prepare.screening import Fault
-
-
-def list_names(names: Iterable[str], most: int = 8) -> str:
-    names = list(names)
-    if len(names) > most:
-        names[most - 1 :] = [f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def describe_panel(panel: Panel, dropped: Mapping[str, Fault]) -> Iterator[str]:

@@ -7,9 +7,9 @@ import pandas as pd
 
 from regimecast.analysis import Analysis
 from regimecast.evaluate.chronology import Chronology
-from regimecast.markov.regime_names import name_regimes
 from regimecast.markov.state_map import StateMap
 from regimecast.models.registry import PUBLISHED
+from regimecast.phrases import period_word
 from regimecast.report import style
 from regimecast.report.blocks import Cell, Table, series_cell
 from regimecast.report.data_figures import known_values
@@ -20,7 +20,6 @@ from regimecast.report.wording import (
     chance,
     headline_series,
     percent,
-    period_word,
     regime_name,
     unit_of,
     usual_scale,
@@ -105,10 +104,7 @@ def _now(state_map: StateMap, names: list[str]) -> list[str]:
     word, same = period_word(panel), (regimes == regimes.iloc[-1]).to_numpy()
     stay = len(same) if same.all() else int(same[::-1].argmin())
     since = f"since {when(regimes.index[-stay], full=True)}" if stay > 1 else f"since this {word}"
-    current = int(regimes.iloc[-1])
-    label = regime_name(state_map, current)
-    # A regime is named after its average, which the latest period may not share. It then gets its own words.
-    own = name_regimes(panel, state_map.features, regimes.iloc[-1:], {current: label})[current]
+    label, own = regime_name(state_map, regimes.iloc[-1]), state_map.latest_name
     share = f"covers {percent(same.mean())} of the {word}s since {regimes.index[0].year}"
     sentences = [
         _capital(own),

@@ -9,10 +9,10 @@ from regimecast.analysis import Analysis
 from regimecast.evaluate.chronology import Chronology
 from regimecast.forecast import SCALES
 from regimecast.panel import Panel
-from regimecast.prepare.notes import list_names
+from regimecast.phrases import count, list_names, period_word
 from regimecast.report import data_figures as figures
 from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
-from regimecast.report.wording import MISSING, count, leading_first, period_word, spells, unit_of, when
+from regimecast.report.wording import MISSING, leading_first, spells, unit_of, when
 
 BOXES = 16
 

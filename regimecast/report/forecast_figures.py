@@ -7,11 +7,12 @@ from regimecast.forecast import Forecast, Scale, quantiles_of_ordered
 from regimecast.markov.state_map import StateMap
 from regimecast.outlook import Outlook
 from regimecast.panel import Panel
+from regimecast.phrases import period_word
 from regimecast.publish.changes import Changes
 from regimecast.report import style
 from regimecast.report.series import history_traces, position_of, shown_history
 from regimecast.report.style import Spec, bars, chart, dates, figure, line
-from regimecast.report.wording import period_word, regime_label, unit_of
+from regimecast.report.wording import regime_label, unit_of
 from regimecast.scenario import Scenario
 
 YEARS_SHOWN = 5

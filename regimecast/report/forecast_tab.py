@@ -10,6 +10,7 @@ from regimecast.analysis import Analysis
 from regimecast.forecast import SCALES, Forecast
 from regimecast.models.registry import PUBLISHED
 from regimecast.panel import Panel
+from regimecast.phrases import count, period_word
 from regimecast.publish.changes import Changes
 from regimecast.publish.tables import calendar_years
 from regimecast.report import forecast_figures as figures
@@ -20,10 +21,8 @@ from regimecast.report.wording import (
     MISSING,
     Unit,
     chance,
-    count,
     leading_first,
     model_name,
-    period_word,
     unit_of,
     units_of,
     when,

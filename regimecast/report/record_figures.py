@@ -10,6 +10,7 @@ from regimecast.evaluate.expost import ExPost
 from regimecast.evaluate.result import Backtest
 from regimecast.models.registry import CHAIN, PUBLISHED, YARDSTICK
 from regimecast.panel import Panel
+from regimecast.phrases import period_word
 from regimecast.publish.record import TrackRecord
 from regimecast.report import style
 from regimecast.report.forecast_figures import central_state_lines
@@ -210,6 +211,6 @@ def _model_lines(values: pd.Series) -> list[Spec]:
 
 
 def _by_horizon(title: str, traces: list[Spec], backtest: Backtest, y: Spec) -> Spec:
-    word = "month" if backtest.per_year == 12 else "quarter"
-    x = style.axis(f"{word}s ahead", tickformat="d", dtick=-(-int(backtest.table["horizon"].max()) // 12))
+    tick = -(-int(backtest.table["horizon"].max()) // 12)
+    x = style.axis(f"{period_word(backtest)}s ahead", tickformat="d", dtick=tick)
     return chart(title, traces, hovermode="x unified", showlegend=True, xaxis=x, yaxis=y)

@@ -11,6 +11,7 @@ from regimecast.evaluate.result import Backtest
 from regimecast.evaluate.significance import CONFIDENCE
 from regimecast.models.registry import BENCHMARKS, CHAIN, PUBLISHED, YARDSTICK
 from regimecast.panel import Panel
+from regimecast.phrases import count, period_word
 from regimecast.publish.record import TrackRecord
 from regimecast.report import record_figures as figures
 from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
@@ -27,12 +28,10 @@ from regimecast.report.trust import (
 from regimecast.report.wording import (
     MISSING,
     NEGLIGIBLE,
-    count,
     leading_first,
     model_name,
     number,
     percent,
-    period_word,
     skill_phrase,
     unit_of,
     when,

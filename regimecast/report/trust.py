@@ -11,17 +11,10 @@ from regimecast.evaluate.result import Backtest
 from regimecast.evaluate.significance import CONFIDENCE, MIN_ORIGINS
 from regimecast.models.registry import BENCHMARKS, PUBLISHED, YARDSTICK
 from regimecast.panel import Panel
+from regimecast.phrases import count, period_word
 from regimecast.publish.record import TrackRecord
 from regimecast.report.record_figures import rows_by_series
-from regimecast.report.wording import (
-    NEGLIGIBLE,
-    count,
-    percent,
-    period_word,
-    skill_phrase,
-    unit_of,
-    when,
-)
+from regimecast.report.wording import NEGLIGIBLE, percent, skill_phrase, unit_of, when
 
 COVERAGE_SLACK = 0.05
 SKILL = f"skill_{YARDSTICK}"
@@ -148,7 +141,9 @@ def usual_miss(backtest: Backtest, panel: Panel, series: str, horizon: int, mode
     unit, rows = unit_of(panel, series), rows_by_series(backtest).get((model, series))
     if not rows:
         return unit.gap(np.nan)
-    kept = (rows["horizon"] == horizon) & ~np.isnan(rows["actual"])
+    # A quarterly series has an outcome in only one month of three.
+    slack = 2 if series in panel.release_lags else 0
+    kept = (horizon - slack <= rows["horizon"]) & (rows["horizon"] <= horizon) & ~np.isnan(rows["actual"])
     kept[kept] = np.isin(rows["origin"][kept], backtest.common_origins.to_numpy())
     misses = np.abs(unit.convert(rows["actual"][kept]) - unit.convert(rows["point"][kept]))
     return unit.gap(misses.mean() if len(misses) else np.nan)

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from regimecast.phrases import count as count
+from regimecast.phrases import period_word
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -178,14 +181,6 @@ def regime_name(state_map: StateMap, regime: int) -> str:
 
 def regime_label(state_map: StateMap, regime: int) -> str:
     return f"{regime}: {regime_name(state_map, regime)}"
-
-
-def period_word(panel: Panel) -> str:
-    return "month" if panel.per_year == 12 else "quarter"
-
-
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def model_name(model: str, in_sample: bool = False) -> str:

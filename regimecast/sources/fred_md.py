@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from regimecast.errors import RegimecastError
-from regimecast.prepare.notes import list_names
+from regimecast.phrases import list_names
 from regimecast.settings.data import SourceSettings
 from regimecast.sources.download import PassingFault, Refusal, download, with_retries
 from regimecast.sources.observations import Observations, RawSeries

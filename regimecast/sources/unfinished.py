@@ -5,8 +5,8 @@ from datetime import date
 
 import numpy as np
 
+from regimecast.phrases import list_names
 from regimecast.prepare.frequency import infer_frequency
-from regimecast.prepare.notes import list_names
 from regimecast.sources.observations import RawSeries
 
 

@@ -65,11 +65,6 @@ class HiddenBlocks:
             symbols, windows, window_symbols, chains, np.array([c.next_state(symbols) for c in chains])
         )
 
-    def next_symbol(self) -> np.ndarray:
-        """Return P(cluster of the next block | all blocks)."""
-        pairs = zip(self.next_states, self.chains, strict=True)
-        return np.mean([state @ chain.emissions for state, chain in pairs], axis=0)
-
     def sample_returns(self, n_steps: int, n_paths: int, rng: np.random.Generator) -> np.ndarray:
         """Draw returns of shape (n_paths, n_steps). Past one block, the hidden chain moves on."""
         n_blocks, share = -(-n_steps // self.windows.shape[1]), -(-n_paths // len(self.chains))

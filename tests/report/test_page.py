@@ -179,3 +179,13 @@ def test_a_whole_fred_md_vintage_stays_small_and_leads_with_familiar_series(refe
     write_report(Analysis.run(settings), tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 8e6
     assert "Unemployment rate" in first_screen(tmp_path / "report.html")
+
+
+def test_a_quarterly_target_in_a_monthly_panel_has_a_record(tmp_path):
+    levels = synthetic_levels(150, 2)
+    levels.loc[levels.index.month % 3 != 1, "s0"] = np.nan
+    analysis = analyse(tmp_path / "panel.csv", levels, {"targets": ["s0"]})
+    rows = analysis.backtest.table.query("model == 'ensemble' and horizon == 10")
+    miss = 100 * (np.expm1(rows["actual"]) - np.expm1(rows["point"])).abs().mean()
+    write_report(analysis, tmp_path / "report.html")
+    assert f"{miss:.2f} pts" in words_of(tmp_path / "report.html")

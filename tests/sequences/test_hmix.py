@@ -64,7 +64,8 @@ def test_the_next_block_comes_from_the_right_cluster(first, expected):
     series = cycling(first)
     model = HiddenMixture(4, n_clusters=3, n_hidden=4).fit(series)
     assert len(model.blocks_.symbols) == 60
-    assert model.blocks_.next_symbol().argmax() == model.blocks_.symbols[0]
+    pairs = zip(model.blocks_.next_states, model.blocks_.chains, strict=True)
+    assert sum(state @ chain.emissions for state, chain in pairs).argmax() == model.blocks_.symbols[0]
     assert np.log(np.median(model.paths_[:, -1]) / series[-1]) == pytest.approx(expected, abs=0.06)
 
 
