@@ -13,14 +13,16 @@ class NoChange(OneSeriesForecaster):
 
     def fit_series(self, panel: Panel, name: str) -> Simulator:
         transform, per_year = panel.transforms[name], panel.per_year
-        working = panel.working.to_numpy()[:, panel.series.index(name)]
+        column = panel.series.index(name)
+        working = panel.working.to_numpy()[:, column]
         working = working[~np.isnan(working)]
-        values = transform.apply(working, per_year)
-        moves = np.diff(values)
+        latest = transform.apply(working, per_year)[-1]
+        moves = np.diff(panel.transformed.to_numpy()[:, column])
+        moves = moves[~np.isnan(moves)]
 
         def simulate(n_steps: int, n_paths: int, rng: np.random.Generator) -> np.ndarray:
             walk = rng.choice(moves, (n_steps, n_paths // 2)).cumsum(axis=0)
             walk = np.hstack([walk, -walk, np.zeros((n_steps, n_paths % 2))])
-            return transform.invert(values[-1] + walk, working[:, None], per_year)
+            return transform.invert(latest + walk, working[:, None], per_year)
 
         return simulate

@@ -105,7 +105,9 @@ def _calendar_table(forecast: Forecast, names: list[str]) -> Table | None:
         unit = unit_of(panel, name, "level")
         if kind != "level":
             unit = Unit("", "%" if kind == "per cent" else " pts" * bool(unit.suffix), is_change=True)
-        span = "actual" if low == high else unit.between(low, high) * (unit.shown(low) != unit.shown(high))
+        span = unit.between(low, high) * (unit.shown(low) != unit.shown(high))
+        if low == high:
+            span = "partly filled" if _rests_on_a_fill(panel, name, year, measure) else "actual"
         cells[name, year, measure] = (unit.shown(median), span) if np.isfinite(median) else MISSING
     head: list[Cell] = ["Series", *((str(year), MEASURES[measure]) for year, measure in columns)]
     rows = [
@@ -116,6 +118,16 @@ def _calendar_table(forecast: Forecast, names: list[str]) -> Table | None:
         for name in names
     ]
     return Table("Annual averages and changes", head, rows)
+
+
+def _rests_on_a_fill(panel: Panel, name: str, year: int, measure: str) -> bool:
+    if name in panel.release_lags:
+        return False
+    periods = panel.levels.index
+    used = periods.year.isin([year] if measure == "average" else [year - 1, year])
+    if measure == "q4_over_q4":
+        used &= periods.quarter == 4
+    return not panel.observed[name][used].all()
 
 
 def _changes(changes: Changes, panel: Panel, names: list[str], map_notes: tuple[str, ...]) -> Section:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from synthetic import ragged_panel
+from synthetic import history_of, ragged_panel, synthetic_levels
 
 from regimecast.conditioning import condition
 from regimecast.forecast import QUANTILES, Forecast
@@ -65,3 +65,10 @@ def test_many_conditions_leave_an_unrelated_series_uncertain():
     paths = np.random.default_rng(0).normal(size=(200, 1, 201))
     assumed = np.append(np.ones(200), np.nan)[None]
     assert condition(paths, assumed)[:, 0, -1].std() > 0.6
+
+
+def test_no_change_does_not_learn_calm_from_the_line_through_a_long_gap():
+    levels = synthetic_levels(300, 1)
+    levels.iloc[60:240] = np.nan
+    paths = forecast_with("no_change", history_of(levels).latest, Settings(n_paths=4000)).paths
+    assert paths[:, 0].std() == pytest.approx(np.log(levels["s0"]).diff(12).diff().std(), rel=0.05)

@@ -189,3 +189,12 @@ def test_a_quarterly_target_in_a_monthly_panel_has_a_record(tmp_path):
     miss = 100 * (np.expm1(rows["actual"]) - np.expm1(rows["point"])).abs().mean()
     write_report(analysis, tmp_path / "report.html")
     assert f"{miss:.2f} pts" in words_of(tmp_path / "report.html")
+
+
+def test_a_finished_year_with_a_filled_month_is_not_called_actual(tmp_path):
+    levels = synthetic_levels(90, 3)
+    levels.loc["2019-10", "s0"] = levels.loc["2019-12", "s2"] = np.nan
+    write_report(analyse(tmp_path / "panel.csv", levels), tmp_path / "report.html")
+    table = words_of(tmp_path / "report.html").split("Annual averages and changes")[1].split("s2")[0]
+    filled, whole = table.split("s1")
+    assert (filled.count("partly filled"), filled.count("actual"), whole.count("actual")) == (3, 0, 3)
