@@ -15,7 +15,7 @@ from regimecast.runtime.files import prepare_out, read_state
 from regimecast.runtime.links import mlflow_url
 from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.target import Target
-from regimecast.settings import Settings
+from regimecast.settings.load import restore_settings
 from regimecast.tasks import analysis
 from regimecast.tasks.data import EARLIER_MODEL, INPUTS, Data
 from regimecast.tasks.reproduction import compare_tables, find_run, stored_data
@@ -35,7 +35,7 @@ def reproduce(
             raise RegimecastError(
                 f"The files of run {run_id} are gone from MLflow. Restore them from a backup."
             )
-        settings = Settings.model_validate({**facts["settings"], "dask": None})
+        settings = restore_settings({**facts["settings"], "dask": None})
         run = Run(
             run_id, Target(home, name), settings, mlflow, facts["as_of"], prepare_out(out) if out else None
         )

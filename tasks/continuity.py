@@ -2,8 +2,10 @@
 
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 from regimecast.analysis import Analysis
+from regimecast.disk import NewerFormat
 from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import StateMap
 from regimecast.publish.changes import explain_changes
@@ -19,6 +21,15 @@ def live_record(run: Run) -> LiveRecord:
     return LiveRecord(run.target.folder("record"))
 
 
+def load_if_sound(folder: Path) -> FittedModel | None:
+    try:
+        return FittedModel.load(folder)
+    except NewerFormat:
+        raise
+    except (ValueError, KeyError, OSError):
+        return None
+
+
 def earlier_run_id(run: Run, data: Data) -> str | None:
     """The last refresh on other data. Trying settings on today's data thus leaves no trace in today's ids."""
     last = run.target.latest("latest") if is_live(run, data) else {}
@@ -30,15 +41,13 @@ def previous_map(run: Run, data: Data) -> StateMap | None:
     if not (run_id := earlier_run_id(run, data)):
         return None
     folder = run.target.run_folder(run_id) / FITTED
-    try:
-        state_map = FittedModel.load(folder).state_map
-    except (ValueError, OSError, KeyError):
+    if not (model := load_if_sound(folder)):
         run.notes.append(
             f"The last map, in {folder}, is damaged or gone, so cells and regimes are numbered anew."
         )
         return None
     shutil.copytree(folder, run.folder / EARLIER_MODEL)
-    return state_map
+    return model.state_map
 
 
 @step("Compare with earlier forecasts")

@@ -16,6 +16,7 @@ from regimecast.publish.fitted import FittedModel
 from regimecast.runtime.data_checks import data_faults
 from regimecast.runtime.pyfunc import save_pyfunc
 from regimecast.settings import Settings
+from regimecast.tasks.continuity import load_if_sound
 from regimecast.tasks.data import FITTED, Data
 from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
@@ -91,17 +92,13 @@ def _load_champion(run: Run) -> FittedModel | None:
     if CHAMPION not in aliases:
         return None
     run_id = run.mlflow.get_model_version(run.target.key, aliases[CHAMPION]).run_id or ""
-    try:
-        with tempfile.TemporaryDirectory(dir=run.folder) as folder:
-            return FittedModel.load(Path(run.mlflow.download_artifacts(run_id, FITTED, folder)))
-    except (ValueError, KeyError, OSError, MlflowException):
-        pass
-    try:
-        return FittedModel.load(run.target.run_folder(run_id) / FITTED)
-    except (ValueError, KeyError, OSError):
-        # An unusable champion is not worth protecting. But MLflow must be up, or this raises.
+    with tempfile.TemporaryDirectory(dir=run.folder) as folder, suppress(OSError, MlflowException):
+        if champion := load_if_sound(Path(run.mlflow.download_artifacts(run_id, FITTED, folder))):
+            return champion
+    if not (champion := load_if_sound(run.target.run_folder(run_id) / FITTED)):
+        # An unusable champion is not worth protecting. But if it is MLflow that is down, this raises.
         run.mlflow.list_artifacts(run.id)
         run.notes.append(
             f"The champion, version {aliases[CHAMPION]}, is damaged, so nothing was compared with it."
         )
-        return None
+    return champion

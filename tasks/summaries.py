@@ -7,6 +7,7 @@ from regimecast.analysis import Analysis
 from regimecast.evaluate.backtest import Backtest
 from regimecast.evaluate.tuning import Tuning
 from regimecast.forecast import Forecast
+from regimecast.markov.regime_names import name_regimes
 from regimecast.models.registry import PUBLISHED, YARDSTICK
 from regimecast.report.wording import (
     chance,
@@ -30,9 +31,16 @@ def of_refresh(name: str, analysis: Analysis) -> Summary:
     panel, state_map, outlook = analysis.panel, analysis.state_map, analysis.outlook
     today = state_map.states.iloc[-1]
     regime = int(today["regime"])
+    label = state_map.regime_names[regime]
+    own_name = name_regimes(panel, state_map.features, state_map.states["regime"][-1:], {regime: label})[
+        regime
+    ]
     summary: Summary = [
         f"{name}, with data to {when(panel.origin, full=True)}.",
-        f"Regime {regime} of {state_map.n_regimes}: {state_map.regime_names[regime]}."
+        f"Now: {own_name}. "
+        + f"Regime {regime} of {state_map.n_regimes}"
+        + f", named after its average: {label}" * (own_name != label)
+        + "."
         + " This period is unlike any before it." * bool(today["anomaly"]),
         f"Cell {int(today['cell'])} of {len(state_map.cells)}, "
         f"of which {percent(state_map.compression)} are under the error threshold.",
@@ -148,7 +156,7 @@ def _record(backtest: Backtest) -> str:
     ours, theirs = (backtest.leaderboard.loc[model] for model in (PUBLISHED, YARDSTICK))
     return (
         f"Backtest, {count(len(backtest.common_origins), 'origin')}: {_judged(ours)} "
-        f"Pooled MAE {number(ours['mae'])} against {number(theirs['mae'])}, "
+        f"Pooled over series, MAE is {number(ours['mae'])} against {number(theirs['mae'])}, "
         f"CRPS {number(ours['crps'])} against {number(theirs['crps'])}."
     )
 
@@ -157,6 +165,6 @@ def _judged(scores: Mapping[str, float]) -> str:
     if not math.isfinite(scores[_SKILL]):
         return "no comparison with a benchmark is possible."
     return (
-        f"errors {skill_phrase(scores[_SKILL])} a random walk with drift's, "
-        f"and {percent(scores['coverage80'])} of outcomes in the 80% range."
+        f"on the typical series, CRPS is {skill_phrase(scores[_SKILL])} a random walk with drift's. "
+        f"{percent(scores['coverage80'])} of outcomes fell in the 80% range."
     )

@@ -10,17 +10,15 @@ from typing import Any
 
 from filelock import FileLock
 
+from regimecast.disk import check_format, replacing
 from regimecast.errors import RegimecastError
 
 FORMAT = 1
 
 
 def write_state(path: Path, values: dict[str, Any]) -> None:
-    """Replace a JSON file in one step. Writers of the same file hold a lock."""
-    partial = _partial(path)
-    partial.write_text(json.dumps({"format": FORMAT, **values}, indent=1), encoding="utf-8")
-    _flush(partial)
-    partial.replace(path)
+    with replacing(path) as file:
+        file.write(json.dumps({"format": FORMAT, **values}, indent=1).encode())
 
 
 def read_state(path: Path) -> dict[str, Any]:
@@ -32,8 +30,7 @@ def read_state(path: Path) -> dict[str, Any]:
         return {}
     except (ValueError, KeyError, TypeError):
         raise RegimecastError(f"{path} is damaged. Delete it and run again.") from None
-    if version > FORMAT:
-        raise RegimecastError(f"{path} was written by a newer regimecast. Upgrade regimecast.")
+    check_format(path, version, FORMAT)
     return values
 
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 
 import pytest
@@ -9,6 +10,8 @@ from operating import Desk, write_panel
 _PREFECT_HOME = tempfile.TemporaryDirectory()
 os.environ["PREFECT_HOME"] = _PREFECT_HOME.name
 os.environ.pop("REGIMECAST_WEBHOOK_URL", None)
+# Under a shell's `&`, Ctrl-C is ignored, and the commands that we start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

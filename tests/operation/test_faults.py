@@ -215,7 +215,7 @@ def test_a_damaged_database_is_named_and_left_alone(desk, database):
 
 
 def test_a_moved_state_folder_keeps_its_runs_and_its_champion(desk):
-    first = run_id_in(desk.run("refresh", "panel.yaml"))
+    first = desk.champions()["panel"]
     old, desk.home = desk.home, desk.folder / "new place é #1 100%41?"
     old.rename(desk.home)
     assert "tables agree" in desk.run("reproduce", first)
