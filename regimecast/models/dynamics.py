@@ -10,16 +10,18 @@ from regimecast.errors import RegimecastError
 from regimecast.models import priors
 from regimecast.models.signals import MOMENTUM_DECAYS, Signals, read_signals
 from regimecast.panel import Panel
-from regimecast.stats.averages import mean_of, running_size, without_nan
+from regimecast.stats.averages import damped, mean_of, running_size, without_nan
 from regimecast.stats.shrinkage import shrunk_slopes
 
 N_MOMENTA = len(MOMENTUM_DECAYS)
 SIZE_DECAYS = (0.55, 0.88, 0.99)
-BLENDS = np.array([[0.02, 0.05, 0.93], [0.37, 0.51, 0.12]])
+BLENDS = np.array([[0.03, 0.04, 0.93], [0.32, 0.42, 0.26]])
 """Weights of the three average error sizes in a steady series' scale, and in a changeable one's."""
-SHOCK_BEND = 1.05
+SHOCK_BEND = 1.3
 """Beyond this size a shock grows with its logarithm, so that one extreme month cannot set the bands."""
-CYCLE_PENALTIES = (380, 150)
+NEWS_BEND = 3.0
+"""The same for shocks that have really happened, and tell of those not yet released."""
+CYCLE_PENALTIES = (290, 170)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def learn(panel: Panel) -> tuple[Dynamics, Start]:
     slopes[:, :N_MOMENTA] = _stable(slopes[:, :N_MOMENTA], momentum_decays(panel))
     errors, sizes = _errors(signals, slopes, panel.per_year)
     blend = _blend(errors.clip(-4 * signals.noise, 4 * signals.noise), sizes, panel.per_year)
-    shocks = np.where(signals.weights > 0, _shocks(errors, _scales(blend, sizes)), np.nan)
+    shocks = np.where(signals.weights > 0, damped(errors / _scales(blend, sizes)[:, :-1], SHOCK_BEND), np.nan)
     shocks -= mean_of(shocks)
 
     cycle = signals.cycle[:, :-1]
@@ -123,15 +125,11 @@ def _blend(errors: np.ndarray, sizes: np.ndarray, per_year: int) -> np.ndarray:
     count = weights.sum(axis=1) + 1e-12
     best_factor = (weights * np.abs(without_nan(errors)) / scales).sum(axis=-1) / count + 1e-6
     log_likelihood = -(weights * np.log(scales)).sum(axis=-1) - count * np.log(best_factor)
-    return softmax(0.058 * log_likelihood, axis=0).T @ BLENDS
+    return softmax(0.045 * log_likelihood, axis=0).T @ BLENDS
 
 
 def _scales(blend: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return np.einsum("sk,kst->st", blend, sizes)
-
-
-def _shocks(errors: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    return SHOCK_BEND * np.arcsinh(errors / scales[:, :-1] / SHOCK_BEND)
 
 
 def _start(
@@ -146,20 +144,20 @@ def _start(
     unrest = np.log((recent + 0.01) / (lasting + 0.01))
     skew = np.tanh(mean_of(dynamics.shocks**3)[:, 0] / 4)
     widening = (
-        0.22
-        + 0.62 * np.tanh((unrest.mean() - unrest) / 0.9)  # Unrest spreads, and a lone burst fades.
-        + 0.46 * np.minimum(unrest, 0)  # Calm lasts.
-        + 1.5 * skew * np.tanh(terms[:, 2] / scale)  # Moves towards the long tail are the rough ones.
-        + 1.74 * (dynamics.size_slopes * cycle).sum(axis=1)
-        + 9 / np.maximum((~np.isnan(errors)).sum(axis=1), 20)  # Fitted errors flatter a short history.
+        0.08
+        + 0.56 * np.tanh((unrest.mean() - unrest) / 0.77)  # Unrest spreads, and a lone burst fades.
+        + 0.52 * np.minimum(unrest, 0)  # Calm lasts.
+        + 1.3 * skew * np.tanh(terms[:, 2] / scale)  # Moves towards the long tail are the rough ones.
+        + 1.5 * (dynamics.size_slopes * cycle).sum(axis=1)
+        + 14 / np.maximum((~np.isnan(errors)).sum(axis=1), 40)  # Fitted errors flatter a short history.
     )
     return Start(
         panel,
         signals,
         terms,
         drift=signals.drift[series, now],
-        pull=1.38 * scale * (dynamics.mean_slopes * cycle).sum(axis=1),
+        pull=1.3 * scale * (dynamics.mean_slopes * cycle).sum(axis=1),
         scale=scale * np.exp(widening),
         lasting_scale=lasting,
-        news=_shocks(errors, scales)[:, n_periods - panel.lags.max() :],
+        news=damped(errors / scales[:, :-1], NEWS_BEND)[:, n_periods - panel.lags.max() :],
     )

@@ -12,6 +12,7 @@ from regimecast.stats.averages import mean_of, without_nan
 from regimecast.stats.shrinkage import shrunk_slopes
 
 PULL_SHARE = 0.7
+"""How much of the step model's pull from the panel's cycle the direct forecasts take over."""
 
 
 class Projection(StepwiseForecaster):
@@ -35,14 +36,14 @@ class Projection(StepwiseForecaster):
             # Overlapping outcomes count once between them.
             weights = without_nan(weights / (span * mean_of(weights * outcomes**2) + 1e-6))
             self.slopes_[span] = shrunk_slopes(
-                signals.terms[..., :-span], outcomes, weights, typical, priors.SPAN_PENALTIES, 2
+                signals.terms[..., :-span], outcomes, weights, typical, priors.SPAN_PENALTIES, 1.7
             )
         return self
 
     def expected_changes(self, n_steps: int) -> np.ndarray:
         start, spans = self.start_, list(self.slopes_)
         changes = super().expected_changes(max(n_steps, spans[-1]))
-        pulled = PULL_SHARE * self.pulls(spans[-1]).cumsum(axis=1)
+        pulled = PULL_SHARE * self.pulled_changes(spans[-1])
         corrections = [
             span * (start.drift + np.vecdot(slopes, start.terms)) + pulled[:, span - 1] - changes[:, span - 1]
             for span, slopes in self.slopes_.items()

@@ -5,13 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from regimecast.panel import Panel
-from regimecast.stats.averages import decayed, mean_of, median_of, running_mean, running_size, without_nan
+from regimecast.stats.averages import (
+    damped,
+    decayed,
+    mean_of,
+    median_of,
+    running_mean,
+    running_size,
+    without_nan,
+)
 from regimecast.stats.seasonal import seasonal_steps
 
 MOMENTUM_DECAYS = np.array([0, 0.5, 0.8, 0.93, 0.985])
 """Like every decay here, these are per month."""
-DRIFT_DECAY = 0.9974
-JUMP_SIZE, CLIP_SIZE = 3.85, 7.2
+DRIFT_DECAY = 0.9966
+JUMP_SIZE, CLIP_SIZE = 3.85, 5.5
 """In usual surprises: where a jump begins, and the most that one step adds to momentum."""
 
 
@@ -53,9 +61,10 @@ def read_signals(panel: Panel) -> Signals:
     unit = _unit(steps)
     steps /= unit
     known = ~np.isnan(steps)
+    started = np.pad(np.logical_or.accumulate(known, axis=1), ((0, 0), (1, 0)))
 
     middle = median_of(steps)
-    trend = running_mean(steps.clip(middle - 5, middle + 5), 0.85**months)[:, :-1]
+    trend = running_mean(steps.clip(middle - 5, middle + 5), 0.85**months, middle)[:, :-1]
     surprise = steps - trend
     # Twice, so that a jump does not raise the limit by which the next one is judged.
     usual = running_size(surprise.clip(-6, 6), 0.95**months)[:, :-1] + 0.05
@@ -65,9 +74,8 @@ def read_signals(panel: Panel) -> Signals:
     drift, drift_error = _drift(clipped, panel.per_year)
 
     # Where a step is unknown its trend stands in, so a late series keeps its momentum.
-    excess = np.where(known, clipped, trend) - drift[:, :-1]
+    excess = (np.where(known, clipped, trend) - drift[:, :-1]) * started[:, :-1]
     momentum = np.stack([decayed(excess, decay**months) for decay in MOMENTUM_DECAYS])
-    started = np.logical_or.accumulate(np.c_[known, known[:, -1]], axis=1)
     relative = momentum[1:] / (usual + 0.3)
     spread = _deviation(np.where(started, relative, np.nan)) + 1e-6
     cycle = (relative / spread).clip(-3, 3)
@@ -82,13 +90,16 @@ def read_signals(panel: Panel) -> Signals:
     growth = np.tanh(3 * drift / usual / months**0.5)
     level = np.c_[np.zeros(len(steps)), without_nan(steps).cumsum(axis=1)]
     gap = level - running_mean(np.where(started, level, np.nan), 0.99**months)[:, 1:]
+    # Far outside its usual range a series has had a break, not a deviation that will unwind.
+    gap = damped(gap * months / 50, 0.25)
+    momentum[2] = damped(momentum[2], 2.8)
     medium, slow = momentum[2], momentum[3]
     terms = [
         *momentum,
-        decayed(jumps, 0.74**months),
-        lead_fast,
+        decayed(jumps, 0.72**months),
+        damped(lead_fast, 0.75),
         lead_slow,
-        gap * months / 50 * (1 - np.abs(growth)),
+        gap * (1 - np.abs(growth)),
         medium * shared_unrest,
         drift,
         medium * ~panel.logged[:, None],
@@ -98,7 +109,7 @@ def read_signals(panel: Panel) -> Signals:
         drift * shared_unrest,
         usual * growth * np.tanh(panel_unrest),
     ]
-    noise = (running_size(surprise, 0.8**months) + usual)[:, :-1] / 2 + 0.085
+    noise = (running_size(surprise, 0.8**months) + usual)[:, :-1] / 2 + 0.18
     weights = _weights(surprise, noise, panel.per_year)
     return Signals(
         unit,
@@ -139,7 +150,7 @@ def _drift(steps: np.ndarray, per_year: int) -> tuple[np.ndarray, np.ndarray]:
     variance = (
         np.maximum(running_mean((steps - mean[:, 1:]) ** 2, decay), 1e-4) * persistence / np.maximum(count, 1)
     )
-    return mean**3 / (mean**2 + 3.75 * variance), np.sqrt(variance[:, -1])
+    return mean**3 / (mean**2 + 2.6 * variance), np.sqrt(variance[:, -1])
 
 
 def _lead_of_peers(momentum: np.ndarray) -> np.ndarray:
@@ -154,7 +165,7 @@ def _lead_of_peers(momentum: np.ndarray) -> np.ndarray:
 
 
 def _weights(surprise: np.ndarray, noise: np.ndarray, per_year: int) -> np.ndarray:
-    weights = noise**-1.6 / np.maximum(np.abs(surprise) / noise / 3.1, 1) ** 2
+    weights = noise**-1.6 / np.maximum(np.abs(surprise) / noise / 2.7, 1) ** 2
     weights *= np.cumsum(~np.isnan(surprise), axis=1) > per_year // 2
     weights /= mean_of(weights * surprise**2) + 1e-6
-    return without_nan(weights) * 0.89 ** (np.arange(surprise.shape[1], 0, -1) / per_year)
+    return without_nan(weights) * 0.875 ** (np.arange(surprise.shape[1], 0, -1) / per_year)

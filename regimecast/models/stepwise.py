@@ -15,11 +15,16 @@ from regimecast.panel import Panel
 Draw = Callable[[np.ndarray], np.ndarray]
 """Working values so far, (period, series, path) -> for each path, the past period whose shocks come next."""
 
-PULL_DECAY = 0.9
+PULL_DECAY = 0.885
+"""Like the next, per month."""
 SCALE_REVERSION = 0.015
-DOUBT = 0.4
+SCALE_DOUBT = 0.3
+"""The deviation of the log of a factor that widens or narrows all of one path's shocks."""
+MOVE_DOUBT = 0.4
 """The standard error of an expected move beyond the drift, as a share of that move."""
-FLOOR_GIVE = 0.15
+DRIFT_DOUBT = 2.5
+"""Drifts shift over the years, so they are less sure than their standard errors say."""
+FLOOR_GIVE = 0.1
 """The share of a fall below a series' floor that a path keeps."""
 
 
@@ -43,11 +48,12 @@ class StepwiseForecaster(Forecaster):
         start, slopes = self.start_, self.dynamics_.slopes
         months = self._months(n_steps)
         pushes = (slopes * start.terms)[:, N_MOMENTA:] @ priors.PUSH_DECAYS[:, None] ** months
-        steps = self._feed_back(start.terms[:, :N_MOMENTA], pushes + self.pulls(n_steps))
-        return (start.drift[:, None] + steps).cumsum(axis=1)
+        steps = start.drift[:, None] + self._feed_back(pushes, start.terms[:, :N_MOMENTA])
+        return steps.cumsum(axis=1) + self.pulled_changes(n_steps)
 
-    def pulls(self, n_steps: int) -> np.ndarray:
-        return self.start_.pull[:, None] * PULL_DECAY ** self._months(n_steps)
+    def pulled_changes(self, n_steps: int) -> np.ndarray:
+        """The part of the expected change that is due to the panel's cycle."""
+        return self._feed_back(self.start_.pull[:, None] * PULL_DECAY ** self._months(n_steps)).cumsum(axis=1)
 
     def simulate(self, horizon: int, n_paths: int, rng: np.random.Generator, draw: Draw) -> np.ndarray:
         """Working values of every series, (period, series, path), from a year before the first step."""
@@ -65,7 +71,7 @@ class StepwiseForecaster(Forecaster):
         )
         unit = start.signals.unit
         impulse = np.eye(1, n_steps) * unit
-        response = self._feed_back(np.zeros((n_series, N_MOMENTA)), impulse).cumsum(axis=1)[:, ::-1].copy()
+        response = self._feed_back(impulse).cumsum(axis=1)[:, ::-1].copy()
 
         history = panel.working.to_numpy()
         last = history[len(history) - 1 - panel.lags, np.arange(n_series), None]
@@ -74,11 +80,12 @@ class StepwiseForecaster(Forecaster):
         working = np.empty((first + n_steps, n_series, n_paths))
         working[: len(past)] = past[..., None]
         centre, doubts = last + unit * centre, unit * rng.standard_normal((n_series, n_paths))
-        pool, floors = self._filled_shocks(rng), _floors(panel)
+        pool, floors = self._filled_shocks(rng), _floors(panel, start.drift)
+        roughness = rng.lognormal(0, SCALE_DOUBT, n_paths)
         bounded = np.flatnonzero(np.isfinite(floors))
         shocks = np.empty((n_series, n_steps, n_paths))
         for step in range(n_steps):
-            drawn = pool.take(draw(working[: first + step]), axis=1)
+            drawn = pool.take(draw(working[: first + step]), axis=1) * roughness
             if step < n_ragged:
                 drawn = _given_news(drawn, start.news[:, step], pool[:, self.pool_])
             np.multiply(drawn, scales[:, step, None], out=shocks[:, step])
@@ -96,12 +103,12 @@ class StepwiseForecaster(Forecaster):
     def _months(self, n_steps: int) -> np.ndarray:
         return np.arange(n_steps) * (12 // self.start_.panel.per_year)
 
-    def _feed_back(self, momentum: np.ndarray, pushes: np.ndarray) -> np.ndarray:
+    def _feed_back(self, pushes: np.ndarray, momentum: np.ndarray | float = 0) -> np.ndarray:
         """Steps beyond the drift, when each one adds to the momentum that drives the next."""
         decays, slopes = momentum_decays(self.start_.panel), self.dynamics_.slopes[:, :N_MOMENTA]
         steps = pushes.copy()
         for step in steps.T:
-            step += np.vecdot(slopes, momentum)
+            step += (slopes * momentum).sum(axis=1)
             momentum = decays * momentum + (1 - decays) * step[:, None]
         return steps
 
@@ -113,8 +120,8 @@ class StepwiseForecaster(Forecaster):
         seasons = np.take_along_axis(start.signals.seasonal, periods, axis=1)
         seasons -= seasons[:, : panel.per_year].mean(axis=1, keepdims=True) * (count > panel.per_year)
         # Within a year the scale already allows for an uncertain drift.
-        drift_error = start.signals.drift_error[:, None] * np.maximum(count - panel.per_year, 0)
-        doubt = np.hypot(DOUBT * (changes - start.drift[:, None] * count), drift_error)
+        drift_error = DRIFT_DOUBT * start.signals.drift_error[:, None] * np.maximum(count - panel.per_year, 0)
+        doubt = np.hypot(MOVE_DOUBT * (changes - start.drift[:, None] * count), drift_error)
         return changes + seasons.cumsum(axis=1), doubt
 
     def _filled_shocks(self, rng: np.random.Generator) -> np.ndarray:
@@ -138,8 +145,11 @@ def _given_news(drawn: np.ndarray, news: np.ndarray, pool: np.ndarray) -> np.nda
     return drawn
 
 
-def _floors(panel: Panel) -> np.ndarray:
-    """Zero, or the lowest value if lower, for unlogged series that have hardly been negative; else -inf."""
+def _floors(panel: Panel, drift: np.ndarray) -> np.ndarray:
+    """Zero, or the lowest value if lower, for series that behave like a rate; else -inf.
+
+    Those are unlogged, have hardly been negative, and do not trend down.
+    """
     history = panel.working.to_numpy()
     low, high = np.minimum(np.nanmin(history, axis=0), 0), np.nanmax(history, axis=0)
-    return np.where(~panel.logged & (-low < 0.15 * high), low, -np.inf)
+    return np.where(~panel.logged & (-low < 0.15 * high) & (drift > -0.25), low, -np.inf)

@@ -1,4 +1,4 @@
-"""Exponential averages along the last axis. Entry t of a result uses the values before t, and no others."""
+"""Averages along the last axis that pass over NaN. Entry t of a running one predicts value t."""
 
 import numpy as np
 from scipy.signal import lfilter
@@ -41,6 +41,11 @@ def median_of(values: np.ndarray) -> np.ndarray:
     """The lower median of all values that are not NaN, or 0 without any. The axis is kept."""
     middle = (np.maximum((~np.isnan(values)).sum(axis=-1, keepdims=True), 1) - 1) // 2
     return np.nan_to_num(np.take_along_axis(np.sort(values), middle, axis=-1))
+
+
+def damped(values: np.ndarray, bend: float) -> np.ndarray:
+    """Values as they are while well under `bend`; beyond it they grow with their logarithm."""
+    return bend * np.arcsinh(values / bend)
 
 
 def without_nan(values: np.ndarray) -> np.ndarray:

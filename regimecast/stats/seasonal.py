@@ -5,9 +5,9 @@ from scipy.ndimage import convolve1d
 
 from regimecast.stats.averages import mean_of, median_of, running_size, without_nan
 
-YEARLY_DECAYS = np.array([0.45, 0.77])
-"""How much of its weight a year keeps for each year of distance, in a quick pattern and a steady one."""
-DOUBT = 10.0
+YEARLY_DECAY = 0.72
+"""How much of its weight a year keeps for each year of distance."""
+DOUBT = 5.5
 """A pattern whose squared t-statistic is this large counts half."""
 
 
@@ -27,22 +27,20 @@ def seasonal_steps(steps: np.ndarray, per_year: int) -> np.ndarray:
     by_year = np.zeros((2, n_series, n_years * per_year))
     by_year[..., -n_periods:] = filled, known
     distance = np.abs(np.arange(n_years + 1)[:, None] - np.arange(n_years))
-    kernels = YEARLY_DECAYS[:, None, None, None] ** distance * (distance > 0)
-    totals, counts = kernels @ by_year.reshape(2, 1, n_series, n_years, per_year)
-    patterns = totals / (counts + 1e-100)
-    patterns -= patterns.mean(axis=-1, keepdims=True)
-    patterns = patterns.reshape(len(kernels), n_series, -1)[..., -(n_periods + per_year) :]
+    kernel = YEARLY_DECAY**distance * (distance > 0)
+    totals, counts = kernel @ by_year.reshape(2, n_series, n_years, per_year)
+    pattern = totals / (counts + 1e-100)
+    pattern -= pattern.mean(axis=-1, keepdims=True)
+    pattern = pattern.reshape(n_series, -1)[:, -(n_periods + per_year) :]
 
-    past = patterns[..., :n_periods]
+    past = pattern[:, :n_periods]
     weights = known * 0.94 ** (np.arange(n_periods, 0, -1) / per_year)
-    count = weights.sum(axis=-1) + 1e-12
-    squares, products = (weights * past**2).sum(axis=-1) + 1e-12, (weights * past * filled).sum(axis=-1)
+    squares, products = np.vecdot(weights * past, past) + 1e-12, np.vecdot(weights * past, filled)
     slopes = products / squares
-    variances = np.maximum((weights * filled**2).sum(axis=-1) - slopes * products, 0) / count + 1e-9
-    slopes = (slopes**3 / (slopes**2 + DOUBT * variances / squares)).clip(-1, 1.1)
-    slopes[slopes < 0] *= 0.8
-    likelihoods = (variances.min(axis=0) / variances) ** (count / 2)
-    pattern = np.einsum("ks,kst->st", slopes * likelihoods / likelihoods.sum(axis=0), patterns)
+    unexplained = np.maximum(np.vecdot(weights * filled, filled) - slopes * products, 0) + 1e-9
+    slope_variances = unexplained / (weights.sum(axis=1) + 1e-12) / squares
+    slopes = (slopes**3 / (slopes**2 + DOUBT * slope_variances)).clip(-1, 1.1)
+    pattern *= np.where(slopes < 0, 0.7 * slopes, slopes)[:, None]
 
     # A series that has stopped moving, such as a pegged rate, has no seasons for now.
     activity = 2 * running_size(swings, 0.9 ** (12 / per_year)) / (mean_of(np.abs(pattern)) + 1e-9)
