@@ -6,7 +6,7 @@ series:
   EQUITY: {transform: yoy_log}
   AAA: {transform: yoy_diff}
   BAA: {transform: yoy_diff}
-  CREDIT_SPREAD: {spread: [BAA, AAA], transform: yoy_diff, title: Baa minus Aaa corporate bond yield}
+  CREDIT_SPREAD: {spread: [BAA, AAA], transform: yoy_diff, title: Baa-Aaa credit spread}
   BILL: {transform: yoy_diff}
 recession:
   yield_curve: [AAA, BILL]  # The sample has no long Treasury yield, so Aaa bonds stand in.

@@ -9,12 +9,12 @@ series:
   INDPRO: {transform: yoy_log}     # Industrial production
   PAYEMS: {transform: yoy_log}     # Payroll employment
   PPICMM: {transform: yoy_log}     # Producer prices of metals
-  CREDIT_SPREAD: {spread: [BAA, GS10], transform: yoy_diff, title: Baa yield minus 10-year Treasury yield}
+  CREDIT_SPREAD: {spread: [BAA, GS10], transform: yoy_diff, title: Baa-Treasury credit spread}
   NASDAQCOM: {transform: yoy_log}  # Equities, as the mean of each month's days
   WTISPLC: {transform: yoy_log}    # Crude oil
   EXSZUS: {transform: yoy_log}     # Swiss francs per dollar
   UNRATE: {transform: yoy_diff}    # Unemployment
   GS10: {transform: yoy_diff}      # 10-year Treasury yield
-  TERM_SPREAD: {spread: [GS10, TB3MS], transform: yoy_diff, title: 10-year minus 3-month Treasury yield}
+  TERM_SPREAD: {spread: [GS10, TB3MS], transform: yoy_diff, title: Treasury term spread}
 recession:
   yield_curve: TERM_SPREAD
