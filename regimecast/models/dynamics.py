@@ -15,13 +15,13 @@ from regimecast.stats.shrinkage import shrunk_slopes
 
 N_MOMENTA = len(MOMENTUM_DECAYS)
 SIZE_DECAYS = (0.55, 0.88, 0.99)
-BLENDS = np.array([[0.03, 0.04, 0.93], [0.32, 0.42, 0.26]])
+BLENDS = np.array([[0.02, 0.03, 0.95], [0.38, 0.37, 0.25]])
 """Weights of the three average error sizes in a steady series' scale, and in a changeable one's."""
 SHOCK_BEND = 1.3
 """Beyond this size a shock grows with its logarithm, so that one extreme month cannot set the bands."""
 NEWS_BEND = 3.0
 """The same for shocks that have really happened, and tell of those not yet released."""
-CYCLE_PENALTIES = (290, 170)
+CYCLE_PENALTIES = (250, 180)
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,13 @@ def learn(panel: Panel) -> tuple[Dynamics, Start]:
     _check_length(panel)
     signals = read_signals(panel)
     outcomes = without_nan(signals.steps - signals.drift[:, :-1])
+    penalties = priors.STEP.penalties(signals.persistence)
     slopes = shrunk_slopes(
-        signals.terms[..., :-1], outcomes, signals.weights, priors.STEP, priors.STEP_PENALTIES, 2
+        signals.terms[..., :-1], outcomes, signals.weights, priors.STEP.typical, penalties, 2
     )
     slopes[:, :N_MOMENTA] = _stable(slopes[:, :N_MOMENTA], momentum_decays(panel))
     errors, sizes = _errors(signals, slopes, panel.per_year)
-    blend = _blend(errors.clip(-4 * signals.noise, 4 * signals.noise), sizes, panel.per_year)
+    blend = _blend(_tamed(errors, signals), sizes, panel.per_year)
     shocks = np.where(signals.weights > 0, damped(errors / _scales(blend, sizes)[:, :-1], SHOCK_BEND), np.nan)
     shocks -= mean_of(shocks)
 
@@ -114,8 +115,12 @@ def _stable(slopes: np.ndarray, decays: np.ndarray) -> np.ndarray:
 def _errors(signals: Signals, slopes: np.ndarray, per_year: int) -> tuple[np.ndarray, np.ndarray]:
     """One-step errors, and their average sizes of shape (3, n_series, n_periods + 1)."""
     errors = signals.steps - (signals.drift + (slopes[:, None] @ signals.terms)[:, 0])[:, :-1]
-    tamed = errors.clip(-4 * signals.noise, 4 * signals.noise)
+    tamed = _tamed(errors, signals)
     return errors, np.stack([running_size(tamed, decay ** (12 / per_year)) + 0.01 for decay in SIZE_DECAYS])
+
+
+def _tamed(errors: np.ndarray, signals: Signals) -> np.ndarray:
+    return errors.clip(-4.4 * signals.noise, 4.4 * signals.noise)
 
 
 def _blend(errors: np.ndarray, sizes: np.ndarray, per_year: int) -> np.ndarray:
@@ -125,7 +130,7 @@ def _blend(errors: np.ndarray, sizes: np.ndarray, per_year: int) -> np.ndarray:
     count = weights.sum(axis=1) + 1e-12
     best_factor = (weights * np.abs(without_nan(errors)) / scales).sum(axis=-1) / count + 1e-6
     log_likelihood = -(weights * np.log(scales)).sum(axis=-1) - count * np.log(best_factor)
-    return softmax(0.045 * log_likelihood, axis=0).T @ BLENDS
+    return softmax(0.08 * log_likelihood, axis=0).T @ BLENDS
 
 
 def _scales(blend: np.ndarray, sizes: np.ndarray) -> np.ndarray:
@@ -144,11 +149,11 @@ def _start(
     unrest = np.log((recent + 0.01) / (lasting + 0.01))
     skew = np.tanh(mean_of(dynamics.shocks**3)[:, 0] / 4)
     widening = (
-        0.08
-        + 0.56 * np.tanh((unrest.mean() - unrest) / 0.77)  # Unrest spreads, and a lone burst fades.
-        + 0.52 * np.minimum(unrest, 0)  # Calm lasts.
-        + 1.3 * skew * np.tanh(terms[:, 2] / scale)  # Moves towards the long tail are the rough ones.
-        + 1.5 * (dynamics.size_slopes * cycle).sum(axis=1)
+        0.1
+        + 0.48 * np.tanh((unrest.mean() - unrest) / 0.64)  # Unrest spreads, and a lone burst fades.
+        + 0.47 * np.minimum(unrest, 0)  # Calm lasts.
+        + 1.2 * skew * np.tanh(terms[:, 2] / scale)  # Moves towards the long tail are the rough ones.
+        + 1.6 * (dynamics.size_slopes * cycle).sum(axis=1)
         + 14 / np.maximum((~np.isnan(errors)).sum(axis=1), 40)  # Fitted errors flatter a short history.
     )
     return Start(
@@ -156,7 +161,7 @@ def _start(
         signals,
         terms,
         drift=signals.drift[series, now],
-        pull=1.3 * scale * (dynamics.mean_slopes * cycle).sum(axis=1),
+        pull=1.2 * scale * (dynamics.mean_slopes * cycle).sum(axis=1),
         scale=scale * np.exp(widening),
         lasting_scale=lasting,
         news=damped(errors / scales[:, :-1], NEWS_BEND)[:, n_periods - panel.lags.max() :],

@@ -11,7 +11,7 @@ from regimecast.panel import Panel
 from regimecast.stats.averages import mean_of, without_nan
 from regimecast.stats.shrinkage import shrunk_slopes
 
-PULL_SHARE = 0.7
+PULL_SHARE = 0.75
 """How much of the step model's pull from the panel's cycle the direct forecasts take over."""
 
 
@@ -28,7 +28,7 @@ class Projection(StepwiseForecaster):
         totals = np.pad(without_nan(signals.clipped).cumsum(axis=1), ((0, 0), (1, 0)))
         gaps = np.pad(np.isnan(signals.clipped).cumsum(axis=1), ((0, 0), (1, 0)))
         self.slopes_ = {}
-        for span, typical in ((panel.per_year // 3, priors.MONTHS), (panel.per_year, priors.YEAR)):
+        for span, prior in ((panel.per_year // 3, priors.MONTHS), (panel.per_year, priors.YEAR)):
             outcomes = (totals[:, span:] - totals[:, :-span]) / span - signals.drift[:, :-span]
             weights = np.where(
                 gaps[:, span:] == gaps[:, :-span], signals.weights[:, : outcomes.shape[1]], np.nan
@@ -36,7 +36,12 @@ class Projection(StepwiseForecaster):
             # Overlapping outcomes count once between them.
             weights = without_nan(weights / (span * mean_of(weights * outcomes**2) + 1e-6))
             self.slopes_[span] = shrunk_slopes(
-                signals.terms[..., :-span], outcomes, weights, typical, priors.SPAN_PENALTIES, 1.7
+                signals.terms[..., :-span],
+                outcomes,
+                weights,
+                prior.typical,
+                prior.penalties(signals.persistence),
+                1.3,
             )
         return self
 

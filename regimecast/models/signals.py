@@ -19,7 +19,7 @@ from regimecast.stats.seasonal import seasonal_steps
 MOMENTUM_DECAYS = np.array([0, 0.5, 0.8, 0.93, 0.985])
 """Like every decay here, these are per month."""
 DRIFT_DECAY = 0.9966
-JUMP_SIZE, CLIP_SIZE = 3.85, 5.5
+JUMP_SIZE, CLIP_SIZE = 3.5, 5.8
 """In usual surprises: where a jump begins, and the most that one step adds to momentum."""
 
 
@@ -42,8 +42,10 @@ class Signals:
     """The long-run step."""
     drift_error: np.ndarray
     """Its standard error today, (n_series,)."""
+    persistence: np.ndarray
+    """The variance of a year's change over that of its steps added up, (n_series, 1). A random walk has 1."""
     terms: np.ndarray
-    """Each series' regressors, (n_series, n_terms, n_periods + 1), in the order of `priors.TERMS`."""
+    """Each series' regressors, (n_series, n_terms, n_periods + 1), as `priors` lists them."""
     cycle: np.ndarray
     """Every series' standardised momentum at two speeds, (2 * n_series, n_periods + 1)."""
     noise: np.ndarray
@@ -71,7 +73,8 @@ def read_signals(panel: Panel) -> Signals:
     usual = running_size(_clip(surprise, 5 * usual), 0.95**months) + 0.05
     clipped = trend + _clip(surprise, CLIP_SIZE * usual[:, :-1])
     jumps = without_nan(surprise - _clip(surprise, JUMP_SIZE * usual[:, :-1]))
-    drift, drift_error = _drift(clipped, panel.per_year)
+    persistence = _persistence(clipped, panel.per_year)
+    drift, drift_error = _drift(clipped, persistence, DRIFT_DECAY**months)
 
     # Where a step is unknown its trend stands in, so a late series keeps its momentum.
     excess = (np.where(known, clipped, trend) - drift[:, :-1]) * started[:, :-1]
@@ -91,13 +94,13 @@ def read_signals(panel: Panel) -> Signals:
     level = np.c_[np.zeros(len(steps)), without_nan(steps).cumsum(axis=1)]
     gap = level - running_mean(np.where(started, level, np.nan), 0.99**months)[:, 1:]
     # Far outside its usual range a series has had a break, not a deviation that will unwind.
-    gap = damped(gap * months / 50, 0.25)
-    momentum[2] = damped(momentum[2], 2.8)
+    gap = damped(gap * months / 50, 0.2)
+    momentum[2] = damped(momentum[2], 3.2)
     medium, slow = momentum[2], momentum[3]
     terms = [
         *momentum,
-        decayed(jumps, 0.72**months),
-        damped(lead_fast, 0.75),
+        decayed(jumps, 0.76**months),
+        damped(lead_fast, 0.7),
         lead_slow,
         gap * (1 - np.abs(growth)),
         medium * shared_unrest,
@@ -118,6 +121,7 @@ def read_signals(panel: Panel) -> Signals:
         clipped,
         drift,
         drift_error,
+        persistence,
         np.stack(terms, axis=1),
         np.vstack(cycle[1:3]),
         noise,
@@ -138,19 +142,18 @@ def _deviation(values: np.ndarray) -> np.ndarray:
     return np.sqrt(mean_of((values - mean_of(values)) ** 2))
 
 
-def _drift(steps: np.ndarray, per_year: int) -> tuple[np.ndarray, np.ndarray]:
-    """The mean step so far, shrunk to zero by its standard error, and today's standard error."""
-    decay = DRIFT_DECAY ** (12 / per_year)
-    mean = running_mean(steps, decay)
-    count = decayed(~np.isnan(steps), decay) / (1 - decay)
-    # Yearly sums tell noise that cancels from cycles that do not.
+def _persistence(steps: np.ndarray, per_year: int) -> np.ndarray:
     totals = np.where(np.isnan(steps), np.nan, without_nan(steps).cumsum(axis=1))
     yearly = _deviation(totals[:, per_year:] - totals[:, :-per_year]) ** 2 / per_year
-    persistence = (yearly + 1e-4) / (_deviation(steps) ** 2 + 1e-4)
-    variance = (
-        np.maximum(running_mean((steps - mean[:, 1:]) ** 2, decay), 1e-4) * persistence / np.maximum(count, 1)
-    )
-    return mean**3 / (mean**2 + 2.6 * variance), np.sqrt(variance[:, -1])
+    return (yearly + 1e-4) / (_deviation(steps) ** 2 + 1e-4)
+
+
+def _drift(steps: np.ndarray, persistence: np.ndarray, decay: float) -> tuple[np.ndarray, np.ndarray]:
+    """The mean step so far, shrunk to zero by its standard error, and today's standard error."""
+    mean = running_mean(steps, decay)
+    count = np.maximum(decayed(~np.isnan(steps), decay) / (1 - decay), 1)
+    variance = np.maximum(running_mean((steps - mean[:, 1:]) ** 2, decay), 1e-4) * persistence / count
+    return mean**3 / (mean**2 + 2.4 * variance), np.sqrt(variance[:, -1])
 
 
 def _lead_of_peers(momentum: np.ndarray) -> np.ndarray:
@@ -165,7 +168,7 @@ def _lead_of_peers(momentum: np.ndarray) -> np.ndarray:
 
 
 def _weights(surprise: np.ndarray, noise: np.ndarray, per_year: int) -> np.ndarray:
-    weights = noise**-1.6 / np.maximum(np.abs(surprise) / noise / 2.7, 1) ** 2
+    weights = noise**-1.6 / np.maximum(np.abs(surprise) / noise / 2.6, 1) ** 2
     weights *= np.cumsum(~np.isnan(surprise), axis=1) > per_year // 2
     weights /= mean_of(weights * surprise**2) + 1e-6
-    return without_nan(weights) * 0.875 ** (np.arange(surprise.shape[1], 0, -1) / per_year)
+    return without_nan(weights) * 0.855 ** (np.arange(surprise.shape[1], 0, -1) / per_year)

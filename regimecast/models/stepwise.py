@@ -20,7 +20,7 @@ PULL_DECAY = 0.885
 SCALE_REVERSION = 0.015
 SCALE_DOUBT = 0.3
 """The deviation of the log of a factor that widens or narrows all of one path's shocks."""
-MOVE_DOUBT = 0.4
+MOVE_DOUBT = 0.38
 """The standard error of an expected move beyond the drift, as a share of that move."""
 DRIFT_DOUBT = 2.5
 """Drifts shift over the years, so they are less sure than their standard errors say."""
@@ -131,16 +131,17 @@ class StepwiseForecaster(Forecaster):
             missing = np.isnan(shocks[row])
             own = shocks[row, ~missing]
             shocks[row, missing] = np.resize(rng.permutation(own), missing.sum())
-        return shocks
+        return shocks - shocks[:, self.pool_].mean(axis=1, keepdims=True)
 
 
 def _given_news(drawn: np.ndarray, news: np.ndarray, pool: np.ndarray) -> np.ndarray:
     """Move the shocks of the unreleased series by their regression on those that are known for the period."""
     known = ~np.isnan(news)
-    covariance = pool[known] @ pool.T
+    covariance = pool[known] @ pool.T / pool.shape[1]
     own = covariance[:, known]
-    ridge = np.diag(np.diag(own) * 2 * known.sum() / pool.shape[1] + 1e-9)
-    gain = np.linalg.solve(own + ridge, covariance[:, ~known]).T
+    # A ridge that grows with the regressors, on a variance with a floor: a peg's first move tells nothing.
+    np.fill_diagonal(own, np.maximum(np.diag(own), 0.5) * (1 + 2 * known.sum() / pool.shape[1]))
+    gain = np.linalg.solve(own, covariance[:, ~known]).T
     drawn[~known] += gain @ (news[known, None] - drawn[known])
     return drawn
 

@@ -7,7 +7,7 @@ from regimecast.stats.averages import mean_of, median_of, running_size, without_
 
 YEARLY_DECAY = 0.72
 """How much of its weight a year keeps for each year of distance."""
-DOUBT = 5.5
+DOUBT = 4.3
 """A pattern whose squared t-statistic is this large counts half."""
 
 
@@ -40,7 +40,7 @@ def seasonal_steps(steps: np.ndarray, per_year: int) -> np.ndarray:
     unexplained = np.maximum(np.vecdot(weights * filled, filled) - slopes * products, 0) + 1e-9
     slope_variances = unexplained / (weights.sum(axis=1) + 1e-12) / squares
     slopes = (slopes**3 / (slopes**2 + DOUBT * slope_variances)).clip(-1, 1.1)
-    pattern *= np.where(slopes < 0, 0.7 * slopes, slopes)[:, None]
+    pattern *= np.where(slopes < 0, 0.8 * slopes, slopes)[:, None]
 
     # A series that has stopped moving, such as a pegged rate, has no seasons for now.
     activity = 2 * running_size(swings, 0.9 ** (12 / per_year)) / (mean_of(np.abs(pattern)) + 1e-9)

@@ -21,7 +21,7 @@ def shrunk_slopes(
         A weight is the precision of its outcome.
     typical : ndarray of shape (n_terms, n_laws)
         The mean of each law.
-    penalties : ndarray of shape (n_terms,)
+    penalties : ndarray of shape (n_series, n_terms)
         The precision that the laws share.
     sharpness : float
         The power to which each law's evidence is raised; 1 is Bayes' rule.
@@ -29,6 +29,6 @@ def shrunk_slopes(
     weighted = terms * weights[:, None]
     gram, moments = weighted @ terms.mT, weighted @ outcomes[..., None]
     unexplained = moments - gram @ typical
-    moves = np.linalg.solve(gram + np.diag(penalties), unexplained)
+    moves = np.linalg.solve(gram + penalties[..., None] * np.eye(len(typical)), unexplained)
     log_evidence = (unexplained * moves + (moments + unexplained) * typical).sum(axis=1) / 2
     return np.einsum("skl,sl->sk", typical + moves, softmax(sharpness * log_evidence, axis=1))

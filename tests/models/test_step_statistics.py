@@ -59,5 +59,5 @@ def test_slopes_are_the_posterior_mean_of_the_mixture():
     means = [
         mean + prior @ terms @ np.linalg.solve(covariance, outcomes - mean @ terms) for mean in typical.T
     ]
-    slopes = shrunk_slopes(terms[None], outcomes[None], weights[None], typical, penalties, 1)
+    slopes = shrunk_slopes(terms[None], outcomes[None], weights[None], typical, penalties[None], 1)
     assert_allclose(slopes[0], np.average(means, axis=0, weights=evidence))
