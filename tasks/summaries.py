@@ -7,11 +7,11 @@ from regimecast.analysis import Analysis
 from regimecast.evaluate.backtest import Backtest
 from regimecast.evaluate.tuning import Tuning
 from regimecast.forecast import Forecast
-from regimecast.markov.regime_names import name_regimes
 from regimecast.models.registry import PUBLISHED, YARDSTICK
+from regimecast.phrases import count
+from regimecast.report.series import shown_history
 from regimecast.report.wording import (
     chance,
-    count,
     headline_series,
     number,
     percent,
@@ -32,14 +32,11 @@ def of_refresh(name: str, analysis: Analysis) -> Summary:
     today = state_map.states.iloc[-1]
     regime = int(today["regime"])
     label = state_map.regime_names[regime]
-    own_name = name_regimes(panel, state_map.features, state_map.states["regime"][-1:], {regime: label})[
-        regime
-    ]
     summary: Summary = [
         f"{name}, with data to {when(panel.origin, full=True)}.",
-        f"Now: {own_name}. "
+        f"Now: {state_map.latest_name}. "
         + f"Regime {regime} of {state_map.n_regimes}"
-        + f", named after its average: {label}" * (own_name != label)
+        + f", named after its average: {label}" * (state_map.latest_name != label)
         + "."
         + " This period is unlike any before it." * bool(today["anomaly"]),
         f"Cell {int(today['cell'])} of {len(state_map.cells)}, "
@@ -144,7 +141,7 @@ def _forecasts(sides: Mapping[str, Forecast], names: Sequence[str]) -> Table:
         table.append(
             [
                 panel.title(name) + f" ({unit.label})" * (not yearly),
-                unit.text(panel.transformed[name].iloc[-1 - panel.lags[panel.series.index(name)]]),
+                unit.shown(shown_history(panel, name)[0][-1 - panel.lags[panel.series.index(name)]]),
                 *(unit.text(end[column, 1]) for end in ends),
                 unit.span(low, high),
             ]

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from regimecast.phrases import count as count
 from regimecast.phrases import period_word
 
 if TYPE_CHECKING:
