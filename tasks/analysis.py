@@ -18,7 +18,7 @@ from regimecast.outlook import forecast_outlook
 from regimecast.panel import Panel
 from regimecast.prepare.history import History
 from regimecast.runtime.cluster import on_dask
-from regimecast.runtime.pool import n_cores, on_local_cores
+from regimecast.runtime.pool import Results, n_cores, on_local_cores
 from regimecast.runtime.progress import progress
 from regimecast.scenario import run_scenario
 from regimecast.settings import Settings
@@ -26,11 +26,11 @@ from regimecast.tasks.data import Data
 from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
 
-_CHUNKS_PER_CORE = 3
+_BYTES_PER_VALUE = 170
+"""An origin's peak memory for each simulated value, with the default models."""
+_CHUNKS_PER_CORE = 6
 _DASK_ORIGINS = 8
 """Origins in a chunk on Dask, where each task costs a tenth of a second."""
-
-Results = Callable[[], Iterator[Any]]
 
 
 def one_thread() -> AbstractContextManager[Any]:
@@ -71,7 +71,7 @@ def backtest_all(history: History, settings: Settings) -> Backtest:
 def run_trials(history: History, settings: Settings) -> Tuning:
     split = split_origins(history, settings)
     jobs = [(trial, split) for trial in plan_trials(history, settings, split)]
-    with _spread("Try one trial", partial(run_trial, history), jobs, settings) as results:
+    with _spread("Try one trial", run_trial, history, jobs, settings) as results:
         return Tuning(split, _gather_trials(results, len(jobs)))
 
 
@@ -79,17 +79,19 @@ def run_trials(history: History, settings: Settings) -> Tuning:
 def _backtesting(history: History, settings: Settings, bounded: bool) -> Iterator[Callable[[], Backtest]]:
     origins = choose_origins(history, settings, bounded)
     size = _DASK_ORIGINS if settings.dask else math.ceil(len(origins) / (_CHUNKS_PER_CORE * n_cores()))
-    jobs = [(origins[start : start + size],) for start in range(0, len(origins), size)]
-    with _spread(
-        "Backtest some origins", partial(backtest_origins, history, settings), jobs, settings
-    ) as results:
+    jobs = [(settings, origins[start : start + size]) for start in range(0, len(origins), size)]
+    with _spread("Backtest some origins", backtest_origins, history, jobs, settings) as results:
         yield lambda: _gather_backtest(results, len(jobs))
 
 
 def _spread(
-    name: str, work: Callable[..., Any], jobs: Sequence[tuple], settings: Settings
+    name: str, work: Callable[..., Any], history: History, jobs: Sequence[tuple], settings: Settings
 ) -> AbstractContextManager[Results]:
-    return on_dask(settings.dask, name, work, jobs) if settings.dask else on_local_cores(work, jobs)
+    """Run `work(history, *job)` for each job."""
+    if settings.dask:
+        return on_dask(settings.dask, name, partial(work, history), jobs)
+    n_values = settings.n_paths * settings.horizon * len(history.latest.targets)
+    return on_local_cores(partial(work, history), jobs, _BYTES_PER_VALUE * n_values)
 
 
 @step("Backtest")
@@ -99,7 +101,7 @@ def _gather_backtest(results: Results, n_jobs: int) -> Backtest:
 
 @step("Try the settings")
 def _gather_trials(results: Results, n_jobs: int) -> list[Any]:
-    return _counting("Try the settings", results, n_jobs)
+    return sorted(_counting("Try the settings", results, n_jobs), key=lambda result: result.trial.number)
 
 
 def _counting(label: str, results: Results, n_jobs: int) -> list[Any]:

@@ -1,6 +1,5 @@
 """Writing and publishing a refresh."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -9,7 +8,7 @@ from regimecast.analysis import Analysis
 from regimecast.publish.outputs import write_refresh
 from regimecast.report import page
 from regimecast.runtime.outcome import Outcome
-from regimecast.runtime.pool import on_local_cores
+from regimecast.runtime.pool import Results, on_local_cores
 from regimecast.runtime.version import code_version
 from regimecast.tasks import metrics, summaries
 from regimecast.tasks.continuity import earlier_run_id, live_record
@@ -45,7 +44,7 @@ _write_tables = step("Write the tables")(write_refresh)
 
 
 @step("Draw the report")
-def _finish_report(drawn: Callable[[], Iterator[None]]) -> None:
+def _finish_report(drawn: Results) -> None:
     next(drawn())
 
 

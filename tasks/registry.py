@@ -42,7 +42,7 @@ def judge(run: Run, data: Data, analysis: Analysis) -> Judgement | None:
     champion = _load_champion(run)
     ours = _deciding(run.settings)
     theirs = _deciding(champion.settings) if champion else ours
-    same_series = all(ours[key] == theirs[key] for key in ("source", "series"))
+    same_series = all(ours[key] == theirs[key] for key in ("source", "series", "keep_other_series"))
     if faults := data_faults(analysis.panel, champion.history.latest if champion else None, same_series):
         return Judgement(False, " ".join(faults))
     if not champion or ours == theirs:

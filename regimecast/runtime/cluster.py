@@ -11,7 +11,7 @@ from prefect.cache_policies import NO_CACHE
 from threadpoolctl import threadpool_limits
 
 from regimecast.errors import RegimecastError
-from regimecast.runtime.pool import n_cores
+from regimecast.runtime.pool import Results, n_cores
 from regimecast.runtime.records import expect_record, wait_for_records
 from regimecast.runtime.version import code_version
 
@@ -30,9 +30,7 @@ def _on_worker(work: Callable[..., Any], job: tuple, version: str) -> Any:
 
 
 @contextmanager
-def on_dask(
-    address: str, name: str, work: Callable[..., Any], jobs: Sequence[tuple]
-) -> Iterator[Callable[[], Iterator[Any]]]:
+def on_dask(address: str, name: str, work: Callable[..., Any], jobs: Sequence[tuple]) -> Iterator[Results]:
     """Like `on_local_cores`, with a task called `name` for each job. Dask reruns a dead worker's job."""
     with _task_runner(address) as runner, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")

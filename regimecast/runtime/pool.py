@@ -15,31 +15,46 @@ from threadpoolctl import threadpool_limits
 from regimecast.errors import RegimecastError
 from regimecast.runtime.lifetime import exit_with
 
-_MOST_WORKERS = 8
-"""Each holds a panel's paths in memory. Use Dask for more."""
+Results = Callable[[], Iterator[Any]]
+"""Yields each job's result, in any order."""
+
+_MOST_CORES = 8
+_WORKERS_BYTES = 2**30
+"""What the workers together may need beyond the caller's memory. Use Dask for more."""
 
 _work: Callable[..., Any]
+_taken: Any
 
 
 def n_cores() -> int:
     """Cores that this process may use, within a container's limits."""
-    return min(cpu_count(), _MOST_WORKERS)
+    return min(cpu_count(), _MOST_CORES)
 
 
 @contextmanager
-def on_local_cores(work: Callable[..., Any], jobs: Sequence[tuple]) -> Iterator[Callable[[], Iterator[Any]]]:
-    """Start `work(*job)` for each job, and give a function that yields the results in order."""
+def on_local_cores(work: Callable[..., Any], jobs: Sequence[tuple], job_bytes: int = 1) -> Iterator[Results]:
+    """Start `work(*job)` for each job. Workers go from the first; the caller joins in from the last."""
     # A forked worker has the imports and the data already, which saves it seconds. Only Linux forks safely.
     method = "fork" if sys.platform == "linux" else "spawn"
-    if n_cores() == 1 or (len(jobs) == 1 and method == "spawn"):
+    n_workers = min(n_cores() - 1, len(jobs) - (method == "spawn"), _WORKERS_BYTES // job_bytes)
+    if not n_workers:
         yield lambda: (work(*job) for job in jobs)
         return
-    n_workers, context = min(n_cores(), len(jobs)), multiprocessing.get_context(method)
-    others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(n_workers, context, _start_worker, (work, os.getpid())) as pool:
+    context, others = multiprocessing.get_context(method), set(multiprocessing.active_children())
+    taken = context.Array("b", len(jobs))
+
+    def results() -> Iterator[Any]:
+        left = len(jobs)
+        while left and _take(taken, left - 1):
+            left -= 1
+            yield work(*jobs[left])
+        for future in futures[:left]:
+            yield future.result()
+
+    with ProcessPoolExecutor(n_workers, context, _start_worker, (work, taken, os.getpid())) as pool:
         try:
-            futures = [pool.submit(_run, job) for job in jobs]
-            yield lambda: (future.result() for future in futures)
+            futures = [pool.submit(_run, index, job) for index, job in enumerate(jobs)]
+            yield results
         except BrokenExecutor:
             raise RegimecastError(
                 "A worker process was killed, most likely for lack of memory. "
@@ -50,14 +65,21 @@ def on_local_cores(work: Callable[..., Any], jobs: Sequence[tuple]) -> Iterator[
                 worker.kill()
 
 
-def _start_worker(work: Callable[..., Any], parent_id: int) -> None:
-    global _work
-    _work = work
+def _take(taken: Any, index: int) -> bool:
+    """Claim a job, unless another process has."""
+    with taken.get_lock():
+        free, taken[index] = not taken[index], True
+    return free
+
+
+def _start_worker(work: Callable[..., Any], taken: Any, parent_id: int) -> None:
+    global _work, _taken
+    _work, _taken = work, taken
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     exit_with(parent_id)
     threadpool_limits(1)
 
 
-def _run(job: tuple) -> Any:
-    return _work(*job)
+def _run(index: int, job: tuple) -> Any:
+    return _work(*job) if _take(_taken, index) else None
