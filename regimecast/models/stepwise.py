@@ -66,9 +66,8 @@ class StepwiseForecaster(Forecaster):
             np.take_along_axis(part, age.clip(0), axis=1) * (age >= 0) for part in self._moments(n_steps)
         )
         reverted = np.tanh(SCALE_REVERSION * self._months(n_steps))[age.clip(0)]
-        scales = (start.scale[:, None] * (1 - reverted) + start.lasting_scale[:, None] * reverted) * (
-            age >= 0
-        )
+        scales = start.scale[:, None] * (1 - reverted) + start.lasting_scale[:, None] * reverted
+        scales[age < 0] = 0
         unit = start.signals.unit
         impulse = np.eye(1, n_steps) * unit
         response = self._feed_back(impulse).cumsum(axis=1)[:, ::-1].copy()
@@ -79,10 +78,12 @@ class StepwiseForecaster(Forecaster):
         first = len(past) - n_ragged
         working = np.empty((first + n_steps, n_series, n_paths))
         working[: len(past)] = past[..., None]
-        centre, doubts = last + unit * centre, unit * rng.standard_normal((n_series, n_paths))
-        pool, floors = self._filled_shocks(rng), _floors(panel, start.drift)
-        roughness = rng.lognormal(0, SCALE_DOUBT, n_paths)
+        floors = _floors(panel, start.drift)
         bounded = np.flatnonzero(np.isfinite(floors))
+        centre = np.maximum(last + unit * centre, floors[:, None])
+
+        doubts, pool = unit * rng.standard_normal((n_series, n_paths)), self._filled_shocks(rng)
+        roughness = rng.lognormal(0, SCALE_DOUBT, n_paths)
         shocks = np.empty((n_series, n_steps, n_paths))
         for step in range(n_steps):
             drawn = pool.take(draw(working[: first + step]), axis=1) * roughness

@@ -88,7 +88,9 @@ def test_bands_follow_recent_volatility(name):
 def test_a_rate_that_has_fallen_to_zero_stays_near_it_but_a_trend_crosses(name):
     rate = 5 + 0.1 * noise(200).cumsum()
     rate[-8:] = np.linspace(rate[-9], 0.05, 8)
-    assert np.quantile(paths(name, panel_of(rate))[:, -1], 0.1) > -0.8
+    low, middle = np.quantile(paths(name, panel_of(rate))[:, -1], [0.1, 0.5])
+    assert low > -0.5
+    assert middle > -0.05
     falling = np.arange(200.0, 0, -1) + 0.1 * noise(200)
     assert paths(name, panel_of(falling))[:, -1].mean() == pytest.approx(-11, abs=1)
 
