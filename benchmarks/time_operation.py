@@ -122,7 +122,7 @@ def idle_serve() -> Callable[[], object]:
     return lambda: time.sleep(10)
 
 
-def against_floor(name: str, way: Callable[[], Call]) -> list[Case]:
+def against_floor(name: str, way: Callable[[], Call], idle_megabytes: int = 0) -> list[Case]:
     floor = f"{name}: the floor"
     return [
         Case(floor, timed(way, None)),
@@ -134,7 +134,7 @@ def against_floor(name: str, way: Callable[[], Call]) -> list[Case]:
             1,
             against=floor,
             ratio=6,
-            megabytes=2048,
+            megabytes=2048 + idle_megabytes,
         ),
     ]
 
@@ -172,6 +172,6 @@ CASES = [
     Case("command line: tune", of_command("tune", data=ARTICLE), 1),
     Case("command line: scenario", of_command("scenario", "--start-regime=1", data=ARTICLE), 1),
     *against_floor("Python", from_python),
-    *against_floor("deployment", from_deployment),
+    *against_floor("deployment", from_deployment, idle_megabytes=1024),
     Case("serve, idle for 10 s", idle_serve, 1, megabytes=1024),
 ]

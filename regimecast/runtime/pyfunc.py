@@ -4,6 +4,7 @@ import tempfile
 import warnings
 from importlib.metadata import version
 from pathlib import Path
+from platform import python_version
 from typing import Any
 
 import mlflow.pyfunc
@@ -37,6 +38,8 @@ def save_pyfunc(
         Schema([ColSpec(kind, name, required=False) for name, kind in _OUTPUTS.items()]),
         ParamSchema([ParamSpec("task", "string", "score"), ParamSpec("horizon", "long", settings.horizon)]),
     )
+    # Inferring them would start another Python.
+    requirements = [f"{name}=={version(name)}" for name in ("regimecast", "mlflow", *NUMERIC_LIBRARIES)]
     # Left to detect a uv project, MLflow would copy the working folder's lock file into the model.
     with (
         tempfile.TemporaryDirectory(dir=path.parent) as folder,
@@ -52,8 +55,7 @@ def save_pyfunc(
             loader_module=__name__,
             data_path=str(fitted),
             signature=signature,
-            # Inferring them would start another Python.
-            pip_requirements=[f"{name}=={version(name)}" for name in ("regimecast", *NUMERIC_LIBRARIES)],
+            conda_env={"dependencies": [f"python={python_version()}", "pip", {"pip": requirements}]},
         )
 
 
