@@ -16,6 +16,7 @@ from regimecast.evaluate.regimes import covers_map, regimes_of_model, regimes_of
 from regimecast.forecast import SCALES, Forecast
 from regimecast.markov.simulation import central_states
 from regimecast.markov.state_map import StateMap, map_states
+from regimecast.models.ensemble import Ensemble
 from regimecast.models.forecaster import Forecaster
 from regimecast.models.registry import CHAIN, PUBLISHED
 from regimecast.models.run import attempt_each
@@ -68,6 +69,9 @@ def forecast_outlook(state_map: StateMap, settings: Settings) -> Outlook:
         if attempt.model and attempt.forecast:
             tables.append(forecast_table(attempt.name, attempt.forecast))
             models[attempt.name] = attempt.model
+            if isinstance(attempt.model, Ensemble):
+                for member, reason in attempt.model.failures_.items():
+                    failures[f"{member} in the {PUBLISHED}"] = reason
             if attempt.name in (PUBLISHED, CHAIN):
                 kept[attempt.name] = attempt.forecast
         elif attempt.name == PUBLISHED:

@@ -39,7 +39,7 @@ class Settings(Section):
     """Equal seeds and data give equal numbers."""
     mae_metric: Literal["median", "mean", "mode"] = "median"
     """The point forecast that MAE scores."""
-    models: Names = ("regime", "msm")
+    models: Names = ("regime", "regime_no_map", "msm")
     """Forecasters to run beside the ensemble and the benchmarks, which always run."""
     regime_models: Names = ()
     """Models of the regime sequence to score beside the first-order chain."""

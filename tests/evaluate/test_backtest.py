@@ -28,9 +28,17 @@ def result():
 
 def test_a_row_for_every_model_origin_horizon_and_series(result):
     table = result.table
-    assert set(table["model"]) == {"ensemble", "regime", "msm", "no_change", "drift", "autoregression"}
+    assert set(table["model"]) == {
+        "ensemble",
+        "regime",
+        "regime_no_map",
+        "msm",
+        "no_change",
+        "drift",
+        "autoregression",
+    }
     assert (
-        len(table) == len(table.drop_duplicates(["model", "origin", "horizon", "series"])) == 6 * 10 * 6 * 3
+        len(table) == len(table.drop_duplicates(["model", "origin", "horizon", "series"])) == 7 * 10 * 6 * 3
     )
     row = table[table["origin"] == "2016-06-01"].query("horizon == 2 and series == 's1'").iloc[0]
     assert row["date"] == pd.Timestamp("2016-08-01")
@@ -85,7 +93,7 @@ def test_a_failure_keeps_its_rows_and_drops_that_origin_for_all(result, monkeypa
     monkeypatch.setattr(MSM, "fit", fit_but_once)
     failed = backtest_origins(HISTORY, SETTINGS, ORIGINS[:3])
     assert failed.failures.to_numpy().tolist() == [["msm", ORIGINS[1].start_time, "ArithmeticError: no luck"]]
-    assert len(failed.table) == 6 * 3 * 6 * 3
+    assert len(failed.table) == 7 * 3 * 6 * 3
     common = result.table[result.table["origin"].isin([ORIGINS[0].start_time, ORIGINS[2].start_time])]
     assert failed.leaderboard["crps"]["drift"] == pytest.approx(
         common.query("model == 'drift'")["crps"].mean()
