@@ -29,9 +29,18 @@ def explaining_faults(home: Home) -> Iterator[None]:
             ) from None
         for kind in type(error).__mro__:
             if service := _SERVICE_OF_PACKAGE.get(kind.__module__.partition(".")[0]):
+                # Prefect may fail while it records a fault that has been explained already.
+                if first := _explained_cause(error):
+                    raise first from None
                 reason = without_secrets(str(error) or kind.__name__).splitlines()[0][:200].rstrip(".")
                 raise RegimecastError(
                     f"{service} failed during the run: {reason}. Nothing published is lost. "
-                    f"Check that {service} is up and run again."
+                    f"Check that {service} is up and has disk space, and run again."
                 ) from None
         raise
+
+
+def _explained_cause(error: BaseException | None) -> RegimecastError | None:
+    while error and not isinstance(error, RegimecastError):
+        error = error.__context__
+    return error if isinstance(error, RegimecastError) else None
