@@ -35,7 +35,8 @@ def session(imports: Iterable[str] = ()) -> Iterator[None]:
             if not address:
                 server = stack.enter_context(Server("prefect", home))
                 address = server.address
-            stack.enter_context(using_own_server(home, address))
+            # A busy database needs a retry or two. A dead server of ours would get a minute's for each call.
+            stack.enter_context(using_own_server(home, address, retries=2 if server else None))
         for module in imports:
             import_module(module)
         if outside:
@@ -61,13 +62,12 @@ def outside_api() -> str:
 
 
 @contextmanager
-def using_own_server(home: Home, address: str) -> Iterator[None]:
+def using_own_server(home: Home, address: str, retries: int | None = None) -> Iterator[None]:
     """Point this process and its children at an embedded server."""
     url = f"{address}/api"
     unproxied = f"{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')},127.0.0.1".lstrip(",")
     own = {"PREFECT_API_URL": url, "PREFECT_HOME": str(home.folder("prefect")), _OWN_API: url}
-    # A dead server of our own will not come back, and Prefect would retry each call for a minute.
-    with variables(**own, no_proxy=unproxied), _sending_to(url, retries=1):
+    with variables(**own, no_proxy=unproxied), _sending_to(url, retries):
         yield
 
 

@@ -134,7 +134,7 @@ def test_an_interrupted_backtest_closes_its_own_runs(desk, number):
 def test_a_server_that_dies_mid_run_gives_a_message(desk):
     published = desk.published()
     write_panel(desk.folder, 141)
-    process = desk.start("refresh", "panel.yaml")
+    process = desk.start("refresh", "panel.yaml", PREFECT_CLIENT_MAX_RETRIES="0")
     wait_for_line(process.stderr, "Prepare the panel")
     next(one for one in desk.processes() if "regimecast.runtime.host" in one.cmdline()).kill()
     assert "Prefect server stopped" in message_of(process)

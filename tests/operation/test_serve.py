@@ -23,11 +23,15 @@ class Serving:
         self.prefect, self.mlflow = (line.split()[-1] for line in self.lines[:2])
         self.api = httpx.Client(base_url=f"{self.prefect}/api", timeout=60, trust_env=False)
 
+    def ask(self, *request, **body):
+        """Prefect answers 503 while its database is busy, and expects another try."""
+        return eventually(lambda: (reply := self.api.request(*request, **body)).status_code != 503 and reply)
+
     def deployment(self, name):
-        return self.api.get(f"/deployments/name/{name}").raise_for_status().json()
+        return self.ask("GET", f"/deployments/name/{name}").raise_for_status().json()
 
     def launch(self, name, **body):
-        return self.api.post(f"/deployments/{self.deployment(name)['id']}/create_flow_run", json=body)
+        return self.ask("POST", f"/deployments/{self.deployment(name)['id']}/create_flow_run", json=body)
 
     def stop(self, number=signal.SIGTERM):
         self.api.close()
