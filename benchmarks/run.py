@@ -41,18 +41,21 @@ def time_here(case: Case) -> dict:
     return {"wall": median(wall), "cpu": median(cpu)}
 
 
+def memory_of(processes: list[psutil.Process]) -> int:
+    """Bytes in use. On Linux a page that forked workers share is counted once."""
+    return sum(getattr(info, "pss", info.rss) for info in (one.memory_full_info() for one in processes))
+
+
 def time_in_new_process(area: str, index: int) -> dict:
-    """Adds the peak memory of the whole process tree, with shared pages counted once."""
+    """Adds the peak memory of the whole process tree, sampled five times a second."""
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder) / "result.json"
         process = psutil.Popen([sys.executable, __file__, area, "--child", str(index), str(result)])
         peak = 0
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):
-                memory = [member.memory_info() for member in (process, *process.children(recursive=True))]
-                shared = [getattr(info, "shared", 0) for info in memory]
-                peak = max(peak, sum(info.rss for info in memory) - sum(shared) + max(shared))
-            time.sleep(0.05)
+                peak = max(peak, memory_of([process, *process.children(recursive=True)]))
+            time.sleep(0.2)
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, cases_of(area)[index].name)
         return json.loads(result.read_text()) | {"megabytes": peak / 2**20}

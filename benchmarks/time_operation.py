@@ -11,6 +11,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import psutil
 from case import Case, reference_file
 
@@ -122,7 +124,7 @@ def idle_serve() -> Callable[[], object]:
     return lambda: time.sleep(10)
 
 
-def against_floor(name: str, way: Callable[[], Call], idle_megabytes: int = 0) -> list[Case]:
+def against_floor(name: str, way: Callable[[], Call]) -> list[Case]:
     floor = f"{name}: the floor"
     return [
         Case(floor, timed(way, None)),
@@ -134,9 +136,22 @@ def against_floor(name: str, way: Callable[[], Call], idle_megabytes: int = 0) -
             1,
             against=floor,
             ratio=6,
-            megabytes=2048 + idle_megabytes,
+            megabytes=2048,
         ),
     ]
+
+
+def refresh_of_size(n_rows: int, n_series: int) -> Callable:
+    def prepare() -> Callable[[], object]:
+        fresh_home()
+        from_command_line()(None, [])
+        steps = np.random.default_rng(0).normal(0.002, 0.01, (n_rows, n_series))
+        months = pd.period_range(end="2019-12", periods=n_rows, freq="M", name="date")
+        path = Path(os.environ["REGIMECAST_HOME"]) / "walks.csv"
+        pd.DataFrame(np.exp(steps.cumsum(axis=0)), months).add_prefix("s").to_csv(path)
+        return lambda: command("refresh", str(path))
+
+    return prepare
 
 
 def backtest_with_step(step: int) -> Callable:
@@ -144,6 +159,7 @@ def backtest_with_step(step: int) -> Callable:
     return of_command("backtest", *span, f"--set=backtest.step={step}", data=ARTICLE)
 
 
+SIZED = "command line: refresh 200 x 10"
 CASES = [
     Case("--help", of_command("--help"), 5, seconds=0.5),
     Case(
@@ -157,6 +173,9 @@ CASES = [
         against="command line: refresh the article's panel",
         ratio=12,
     ),
+    Case(SIZED, refresh_of_size(200, 10), 1),
+    Case("command line: refresh 2,000 x 10", refresh_of_size(2000, 10), 1, against=SIZED, ratio=12),
+    Case("command line: refresh 200 x 100", refresh_of_size(200, 100), 1, against=SIZED, ratio=12),
     Case("first run: the floor", first_run(None)),
     Case(
         "first run: refresh the article's panel", first_run(ARTICLE), against="first run: the floor", ratio=2
@@ -172,6 +191,6 @@ CASES = [
     Case("command line: tune", of_command("tune", data=ARTICLE), 1),
     Case("command line: scenario", of_command("scenario", "--start-regime=1", data=ARTICLE), 1),
     *against_floor("Python", from_python),
-    *against_floor("deployment", from_deployment, idle_megabytes=1024),
+    *against_floor("deployment", from_deployment),
     Case("serve, idle for 10 s", idle_serve, 1, megabytes=1024),
 ]

@@ -128,13 +128,13 @@ class Forecast:
     @cached_property
     def _transformed(self) -> np.ndarray:
         past, steps = _past(self.panel), self.working.transpose(1, 2, 0)
-        values = np.empty(steps.shape)
-        for transform, columns in self.panel.by_transform(self.series).items():
-            known = past[len(past) - transform.lags(self.panel.per_year)[-1] :, columns]
-            known = np.broadcast_to(known, (*known.shape[:2], self.n_paths))
-            values[:, columns] = transform.apply(
-                np.concatenate([known, steps[:, columns]]), self.panel.per_year
-            )
+        values, per_year = np.empty(steps.shape), self.panel.per_year
+        # One series at a time, which keeps the work in the processor's cache.
+        joined = np.empty((len(past) + len(steps), self.n_paths))
+        for column, name in enumerate(self.series):
+            transform = self.panel.transforms[name]
+            joined[: len(past)], joined[len(past) :] = past[:, column], steps[:, column]
+            values[:, column] = transform.apply(joined[len(past) - transform.lags(per_year)[-1] :], per_year)
         return values.transpose(2, 0, 1)
 
 

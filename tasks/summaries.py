@@ -7,6 +7,7 @@ from regimecast.analysis import Analysis
 from regimecast.evaluate.backtest import Backtest
 from regimecast.evaluate.tuning import Tuning
 from regimecast.forecast import Forecast
+from regimecast.models.priors import IN_SAMPLE
 from regimecast.models.registry import PUBLISHED, YARDSTICK
 from regimecast.phrases import count
 from regimecast.report.series import shown_history
@@ -75,6 +76,7 @@ def of_backtest(name: str, backtest: Backtest) -> Summary:
         f"{name}: {count(len(origins), 'origin')} from {origins[0]:%Y-%m} to {origins[-1]:%Y-%m}, "
         f"on {backtest.basis}.",
         table,
+        IN_SAMPLE,
         *(f"{one.model} failed at {one.origin:%Y-%m}. {one.failure}" for one in first_failures),
     ]
 
@@ -154,7 +156,7 @@ def _record(backtest: Backtest) -> str:
     return (
         f"Backtest, {count(len(backtest.common_origins), 'origin')}: {_judged(ours)} "
         f"Pooled over series, MAE is {number(ours['mae'])} against {number(theirs['mae'])}, "
-        f"CRPS {number(ours['crps'])} against {number(theirs['crps'])}."
+        f"CRPS {number(ours['crps'])} against {number(theirs['crps'])}. {IN_SAMPLE}"
     )
 
 

@@ -7,6 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+IN_SAMPLE = (
+    "The model's built-in constants were fitted to US data up to 2025. On such data the record is "
+    "in-sample for them, and about 4% too good."
+)
+"""Shown beside every backtest."""
+
 
 @dataclass(frozen=True)
 class Prior:

@@ -8,6 +8,7 @@ import pandas as pd
 from xlsxwriter.worksheet import Worksheet
 
 _FORMULA_START = r"^([=+\-@\t\r])"
+_WIDEST = 80
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
@@ -23,7 +24,9 @@ def write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
             sheet = writer.book.add_worksheet(name)
             sheet.add_write_handler(str, _write_text)
             table.to_excel(writer, sheet_name=name, index=False, freeze_panes=(1, 0))
-            sheet.autofit()
+            for column, (header, values) in enumerate(table.items()):
+                longest = values.str.len().max() if pd.api.types.is_string_dtype(values) else 0
+                sheet.set_column(column, column, min(max(len(str(header)), 11, longest), _WIDEST) + 1)
 
 
 def _write_text(sheet: Worksheet, row: int, column: int, text: str, *style: Any) -> int:

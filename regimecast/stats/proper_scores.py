@@ -17,7 +17,9 @@ def pinball(quantiles: np.ndarray, actual: np.ndarray, levels: ArrayLike) -> np.
 def crps_of_ordered(ordered: np.ndarray, actual: np.ndarray) -> np.ndarray:
     """The exact CRPS of samples that are sorted along the last axis."""
     n = ordered.shape[-1]
-    return 2 * pinball(ordered, actual, (np.arange(n) + 0.5) / n).mean(axis=-1)
+    errors = ordered - actual[..., None]
+    half_spread = errors @ ((2 * np.arange(n) + 1 - n) / n**2)
+    return np.abs(errors, out=errors).mean(axis=-1) - half_spread
 
 
 def energy_score(errors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
