@@ -50,7 +50,7 @@ def test_python_examples_run(page, desk):
 
 @pytest.mark.pipeline
 def test_commands_run(desk):
-    """In one process with one server, which saves seconds on each. `serve` never ends, so it is only parsed."""
+    """They share a process and a server, which saves seconds. `serve` never ends, so it is only parsed."""
     every = [command for page in PAGES for command in commands(page)]
     for command in every:
         app.parse_args(command, exit_on_error=False)
