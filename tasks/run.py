@@ -107,8 +107,10 @@ def closing(run: Run) -> Iterator[None]:
             with suppress(Exception):
                 status = "FAILED" if isinstance(error, Exception) else "KILLED"
                 orphans.end_mlflow_runs(run.mlflow, run.experiment_id, run.flow_run_id, status)
-                if wait_for_records():
-                    orphans.end_task_runs(run.flow_run_id)
+                recorded = wait_for_records()
+                orphans.end_task_runs(run.flow_run_id)
+                # A signal can stop a task before it has a record, and then none will come.
+                if recorded or status == "KILLED":
                     orphans.forget(run.home, run.flow_run_id)
             raise
         wait_for_records()

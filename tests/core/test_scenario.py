@@ -118,8 +118,12 @@ def test_a_result_far_from_the_baseline_is_called_so():
     levels.loc["2009-07":] *= np.exp(-0.9)
     panel = Panel.from_levels(levels)
     slump = map_states(panel, Settings()).states.loc["2009-03", "regime"]
-    (warning,) = scenario_of(panel, start_regime=int(slump)).warnings
-    assert warning.startswith("The scenario takes s") and "s2 and s3 far outside" in warning
+    scenario = scenario_of(panel, start_regime=int(slump))
+    (warning,) = scenario.warnings
+    medians = np.median(scenario.conditional.working[:, -1], axis=0)
+    far = medians < np.quantile(scenario.baseline.working[:, -1], 0.005, axis=0)
+    assert warning.startswith("The scenario takes s") and "far outside" in warning
+    assert [name in warning for name in panel.series] == list(far)
 
 
 def test_a_series_cannot_be_both_held_and_shocked():

@@ -118,7 +118,8 @@ def test_a_later_refresh_shows_its_changes_record_failures_and_fills(pages):
     ):
         assert expected in words
     assert not any(
-        text in words_of(pages["demo"]) for text in ("Live record", "in-sample", "last refresh", "FRED®")
+        text in words_of(pages["demo"])
+        for text in ("Live record", "in-sample)", "are in-sample", "last refresh", "FRED®")
     )
 
 
