@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -12,7 +11,6 @@ from threadpoolctl import threadpool_limits
 from regimecast.analysis import Analysis
 from regimecast.evaluate.backtest import Backtest, backtest_origins, choose_origins
 from regimecast.evaluate.expost import evaluate_expost
-from regimecast.evaluate.significance import LATE_IMPORTS
 from regimecast.evaluate.tuning import Tuning, plan_trials, run_trial, split_origins
 from regimecast.markov.continuation import continue_map
 from regimecast.markov.state_map import StateMap, map_states
@@ -62,8 +60,6 @@ def analyse(run: Run, data: Data, previous: StateMap | None) -> Analysis:
         state_map = train_map(history.latest, settings, previous)
         outlook = forecast_ahead(state_map, settings)
         expost = forecast_held_out(history, settings)
-        for module in LATE_IMPORTS:
-            import_module(module)
         return Analysis(settings, history, state_map, outlook, expost, collect())
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pandas as pd
+from arch.bootstrap import MCS
 from scipy import special
+from statsmodels.tsa.stattools import diebold_mariano_test
 
 MIN_ORIGINS = 8
 CONFIDENCE = 0.9
-LATE_IMPORTS = ("arch.bootstrap", "statsmodels.tsa.stattools")
-"""These take a third of a second, and forecasting needs neither, so each test imports its own."""
 
 
 def diebold_mariano(loss: np.ndarray, other: np.ndarray, overlap: int) -> tuple[float, float]:
@@ -20,8 +20,6 @@ def diebold_mariano(loss: np.ndarray, other: np.ndarray, overlap: int) -> tuple[
     """
     if _too_few(len(loss), overlap) or np.ptp(loss - other) == 0:
         return np.nan, np.nan
-    from statsmodels.tsa.stattools import diebold_mariano_test
-
     window = 3 * overlap
     statistic = diebold_mariano_test(
         np.zeros(len(loss)),
@@ -45,8 +43,6 @@ def confidence_set_pvalues(losses: pd.DataFrame, overlap: int) -> pd.Series:
     distinct = losses[list(dict.fromkeys(twins.values()))]
     if _too_few(len(losses), overlap) or distinct.shape[1] < 2:
         return pd.Series(np.nan, losses.columns)
-    from arch.bootstrap import MCS
-
     block = max(overlap, round(len(losses) ** (1 / 3)))
     procedure = MCS(distinct, size=1 - CONFIDENCE, reps=1000, block_size=block, seed=0)
     procedure.compute()
