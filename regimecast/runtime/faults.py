@@ -9,6 +9,8 @@ from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.home import Home
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_INTERRUPTS = ("KeyboardInterrupt", "TerminationSignal")
+"""By name, as the second is Prefect's, which the command line has yet to import."""
 _SERVICE_OF_PACKAGE = {"mlflow": "MLflow", "sqlalchemy": "MLflow", "httpx": "Prefect", "distributed": "Dask"}
 
 
@@ -20,6 +22,9 @@ def explaining_faults(home: Home) -> Iterator[None]:
     except RegimecastError:
         raise
     except Exception as error:
+        # Stopped while it sets up a task, Prefect trips over the task that is not there yet.
+        if error.__context__ and type(error.__context__).__name__ in _INTERRUPTS:
+            raise error.__context__ from None
         home.check_space()
         if isinstance(error, OSError) and error.errno and (error.filename or error.errno in _NO_ROOM):
             remedy = "Free some space" if error.errno in _NO_ROOM else "Correct that"

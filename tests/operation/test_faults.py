@@ -122,6 +122,7 @@ def test_two_refreshes_at_once_after_a_first_start_was_killed(new_desk):
 def test_an_interrupted_backtest_closes_its_own_runs(desk, number):
     process = desk.start("backtest", "panel.yaml", "--set", "backtest.step=1", "--set", "n_paths=100000")
     wait_for_line(process.stderr, "Backtest")
+    eventually(lambda: "Backtest" in desk.open_runs())
     process.send_signal(number)
     _, errors = process.communicate(timeout=60)
     assert process.returncode != 0

@@ -19,6 +19,7 @@ from regimecast.panel import Panel
 from regimecast.runtime import files, pool
 from regimecast.runtime.data_checks import data_faults
 from regimecast.runtime.environment import without_secrets
+from regimecast.runtime.faults import explaining_faults
 from regimecast.runtime.home import Home
 from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.target import Target
@@ -222,3 +223,11 @@ def test_names_stay_text_in_the_prefect_summary(tmp_path):
         "| --- |",
         r"| a\|\<b\> c |",
     ]
+
+
+def test_an_interrupt_stays_one_when_prefect_fails_while_handling_it(tmp_path):
+    with pytest.raises(KeyboardInterrupt), explaining_faults(Home(tmp_path)):
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise ValueError("Task run is not set")
