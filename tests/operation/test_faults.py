@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -169,7 +170,9 @@ def fill_disk(desk):
         disk = Path(f"/proc/{holder.pid}/root{desk.home}")
 
         def fill(full):
-            (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free if full else 0))
+            # The server writes too, so the free space is never sure. Ask for all, and take what there is.
+            with suppress(OSError):
+                (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).total if full else 0))
             if not full:
                 # From here on, the same content on the ordinary disk.
                 shutil.copytree(disk, desk.home, dirs_exist_ok=True)
