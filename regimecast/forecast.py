@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, Self
 
 import numpy as np
@@ -65,9 +65,9 @@ class Forecast:
         """Periods after the origin for each step; nowcasts are 0 and below."""
         return np.arange(1 - self.panel.n_nowcast, self.horizon + 1)
 
-    @cached_property
+    @property
     def periods(self) -> pd.PeriodIndex:
-        return pd.period_range(end=self.origin + self.horizon, periods=self.working.shape[1])
+        return _calendar(self.origin, self.horizon, self.working.shape[1])[0]
 
     @property
     def unknown(self) -> np.ndarray:
@@ -86,15 +86,15 @@ class Forecast:
         levels = self.working.copy(order="K")
         return np.exp(levels, out=levels, where=self.panel.logged[self.panel.target_columns])
 
-    def ordered(self, scale: Scale = "transformed") -> np.ndarray:
-        """Each marginal sample in rising order, of shape (n_steps, n_targets, n_paths)."""
-        samples = self.values(scale).transpose(1, 2, 0).copy()
+    def ordered_rows(self, scale: Scale = "transformed") -> np.ndarray:
+        """Each unreleased value's sample in rising order, a row for each of `row_labels`."""
+        samples = self.values(scale).transpose(1, 2, 0)[self.unknown]
         samples.sort(axis=-1)
         return samples
 
     def quantiles(self, levels: Sequence[float] = QUANTILES, scale: Scale = "transformed") -> np.ndarray:
         """Quantiles of shape (n_steps, n_targets, n_levels), nowcast steps included."""
-        return quantiles_of_ordered(self.ordered(scale), levels)
+        return quantiles_of_ordered(np.sort(self.values(scale).transpose(1, 2, 0)), levels)
 
     def probability(
         self, event: Callable[[dict[str, pd.DataFrame]], Sequence[bool]], scale: Scale = "transformed"
@@ -111,17 +111,18 @@ class Forecast:
 
     def to_frame(self, scale: Scale = "transformed") -> pd.DataFrame:
         """Mean and quantiles of each unreleased value, one a row."""
-        ordered = self.ordered(scale)[self.unknown]
+        ordered = self.ordered_rows(scale)
         quantiles = dict(zip(QUANTILE_COLUMNS, quantiles_of_ordered(ordered, QUANTILES).T, strict=True))
         return pd.DataFrame({**self.row_labels(), "scale": scale, "mean": ordered.mean(-1), **quantiles})
 
     def row_labels(self) -> dict[str, np.ndarray]:
         """Origin, horizon, date and series of each unreleased value. Dates are the starts of periods."""
         step, column = np.nonzero(self.unknown)
+        dates = _calendar(self.origin, self.horizon, self.working.shape[1])[1]
         return {
             "origin": np.full(len(step), self.origin.start_time.to_datetime64()),
             "horizon": self.horizons[step],
-            "date": self.periods.to_timestamp().to_numpy()[step],
+            "date": dates[step],
             "series": np.array(self.series, dtype=object)[column],
         }
 
@@ -144,6 +145,13 @@ def quantiles_of_ordered(ordered: np.ndarray, levels: Sequence[float]) -> np.nda
     below = np.floor(position).astype(int)
     low, high = ordered[..., below], ordered[..., np.ceil(position).astype(int)]
     return low + (position - below) * (high - low)
+
+
+@lru_cache(maxsize=8)
+def _calendar(origin: pd.Period, horizon: int, n_steps: int) -> tuple[pd.PeriodIndex, np.ndarray]:
+    """The steps' periods and their first days, which all models of an origin share."""
+    periods = pd.period_range(end=origin + horizon, periods=n_steps)
+    return periods, periods.to_timestamp().to_numpy()
 
 
 def _past(panel: Panel) -> np.ndarray:

@@ -120,6 +120,11 @@ class Panel:
         """The transformed values to score against: NaN wherever an input was filled."""
         return self._transform_history(np.where(self.observed, self.working, np.nan))
 
+    @cached_property
+    def target_spreads(self) -> np.ndarray:
+        """The standard deviation of each target's transformed values."""
+        return np.nanstd(self.transformed.to_numpy()[:, self.target_columns], axis=0)
+
     def title(self, name: str) -> str:
         return self.info.get(name, SeriesInfo()).title or name
 

@@ -14,7 +14,7 @@ from regimecast.evaluate import regimes
 from regimecast.evaluate.chronology import chronology_for
 from regimecast.evaluate.origins import choose_origins
 from regimecast.evaluate.recession import recession_probabilities
-from regimecast.evaluate.result import TABLES, Backtest
+from regimecast.evaluate.result import TABLES, Backtest, Rows
 from regimecast.evaluate.scores import actuals_for, energy_scores, in_transforms_of, score_rows
 from regimecast.forecast import Forecast
 from regimecast.markov.state_map import map_states
@@ -45,7 +45,7 @@ def backtest_origins(
     """Backtest some origins. `only` runs just those forecasters; `truth` replaces the history's outcomes."""
     truth = truth or history.latest
     models = tuple(only or settings.forecasters)
-    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in TABLES}
+    parts: dict[str, list[Rows]] = {name: [] for name in TABLES}
     for origin in origins:
         try:
             panel = history.at(origin, settings.backtest.window)
@@ -53,17 +53,18 @@ def backtest_origins(
             found = {"table": [_failed_rows(name, origin, truth, settings, str(error)) for name in models]}
         else:
             found = _score_origin(panel, truth, settings, models, with_events=only is None)
-        labels = {"origin": origin.start_time, "vintage": history.vintage_at(origin)}
-        for name, tables in found.items():
-            if tables:
-                parts[name].append(pd.concat(tables).assign(**labels).reindex(columns=TABLES[name]))
-    return Backtest.from_parts(parts, models, history.basis, truth.per_year)
+        labels = {"origin": origin.start_time.to_datetime64(), "vintage": history.vintage_at(origin)}
+        for name, pieces in found.items():
+            parts[name] += [piece | labels for piece in pieces]
+    return Backtest.from_rows(parts, models, history.basis, truth.per_year)
 
 
 def _score_origin(
     panel: Panel, truth: Panel, settings: Settings, models: Sequence[str], with_events: bool
-) -> dict[str, list[pd.DataFrame]]:
-    rows, energy, published = [], [], None
+) -> dict[str, list[Rows]]:
+    rows: list[Rows] = []
+    energy: list[Rows] = []
+    published = actuals = None
     horizons = np.arange(1, settings.horizon + 1)
     for attempt in attempt_each(models, panel, settings):
         if attempt.forecast is None:
@@ -72,15 +73,11 @@ def _score_origin(
         if attempt.name == PUBLISHED:
             published = attempt.forecast
         forecast = in_transforms_of(truth, attempt.forecast)
-        actuals = actuals_for(forecast, truth)
-        rows.append(
-            pd.DataFrame({"model": attempt.name, **score_rows(forecast, actuals, settings.mae_metric)})
-        )
+        actuals = actuals_for(forecast, truth) if actuals is None else actuals
+        rows.append({"model": attempt.name, **score_rows(forecast, actuals, settings.mae_metric)})
         if with_events:
             energy.append(
-                pd.DataFrame(
-                    {"model": attempt.name, "horizon": horizons, "energy": energy_scores(forecast, actuals)}
-                )
+                {"model": attempt.name, "horizon": horizons, "energy": energy_scores(forecast, actuals)}
             )
     found = {"table": rows, "energy": energy}
     if with_events:
@@ -91,26 +88,20 @@ def _score_origin(
     return found
 
 
-def _failed_rows(
-    model: str, origin: pd.Period, truth: Panel, settings: Settings, reason: str | None
-) -> pd.DataFrame:
+def _failed_rows(model: str, origin: pd.Period, truth: Panel, settings: Settings, reason: str | None) -> Rows:
     periods = pd.period_range(origin + 1, periods=settings.horizon)
     n_targets = len(truth.targets)
-    return pd.DataFrame(
-        {
-            "model": model,
-            "horizon": np.repeat(np.arange(1, settings.horizon + 1), n_targets),
-            "date": periods.to_timestamp().repeat(n_targets),
-            "series": list(truth.targets) * settings.horizon,
-            "actual": truth.outcomes.reindex(index=periods, columns=list(truth.targets)).to_numpy().ravel(),
-            "failure": reason,
-        }
-    )
+    return {
+        "model": model,
+        "horizon": np.repeat(np.arange(1, settings.horizon + 1), n_targets),
+        "date": periods.to_timestamp().to_numpy().repeat(n_targets),
+        "series": list(truth.targets) * settings.horizon,
+        "actual": truth.outcomes.reindex(index=periods, columns=list(truth.targets)).to_numpy().ravel(),
+        "failure": reason,
+    }
 
 
-def _score_regimes(
-    panel: Panel, published: Forecast | None, truth: Panel, settings: Settings
-) -> list[pd.DataFrame]:
+def _score_regimes(panel: Panel, published: Forecast | None, truth: Panel, settings: Settings) -> list[Rows]:
     state_map = map_states(panel, settings)
     cells = regimes.actual_cells(
         state_map, truth, pd.period_range(panel.origin + 1, periods=settings.horizon)
@@ -118,9 +109,9 @@ def _score_regimes(
     horizons = cells.index.asi8 - panel.origin.ordinal
     happened = regimes.regimes_of_cells(cells.to_numpy(), state_map)
 
-    def scored(name: str, probabilities: np.ndarray) -> pd.DataFrame:
+    def scored(name: str, probabilities: np.ndarray) -> Rows:
         brier = regimes.brier_scores(probabilities[horizons - 1], happened)
-        return pd.DataFrame({"model": name, "horizon": horizons, "brier": brier})
+        return {"model": name, "horizon": horizons, "brier": brier}
 
     tables = []
     if published and regimes.covers_map(published, state_map):
@@ -129,18 +120,14 @@ def _score_regimes(
         try:
             tables.append(scored(name, regimes.regimes_of_model(name, state_map, settings)))
         except Exception as error:
-            tables.append(pd.DataFrame({"model": name, "horizon": horizons, "failure": reason_for(error)}))
+            tables.append({"model": name, "horizon": horizons, "failure": reason_for(error)})
     return tables
 
 
-def _score_recession(panel: Panel, truth: Panel, settings: Settings) -> list[pd.DataFrame]:
+def _score_recession(panel: Panel, truth: Panel, settings: Settings) -> list[Rows]:
     chronology, probabilities = chronology_for(panel, settings), recession_probabilities(panel, settings)
     if chronology is None or not probabilities:
         return []
     # Judged as of the end of the data, so that --as-of sees no later announcement.
     outcome = chronology.follows(panel.levels.index[-1:], today=truth.origin.asfreq("M", "end"))[0]
-    return [
-        pd.DataFrame(
-            {"model": list(probabilities), "probability": list(probabilities.values()), "outcome": outcome}
-        )
-    ]
+    return [{"model": list(probabilities), "probability": list(probabilities.values()), "outcome": outcome}]

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ TABLES = {
     "recession": ["model", "origin", "probability", "outcome"],
 }
 _TEXT_COLUMNS = ("model", "vintage", "series", "failure")
+Rows = dict[str, Any]
+"""Some rows of one of `TABLES`: by column, an array or one value for all. An absent column is empty."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,26 +48,22 @@ class Backtest:
     per_year: int
 
     @classmethod
-    def from_parts(
-        cls, parts: Mapping[str, Sequence[pd.DataFrame]], models: tuple[str, ...], basis: str, per_year: int
+    def from_rows(
+        cls, parts: Mapping[str, Sequence[Rows]], models: tuple[str, ...], basis: str, per_year: int
     ) -> Self:
-        """Join the pieces of each of `TABLES`, in order of origin."""
-        tables = {}
-        for name, columns in TABLES.items():
-            text = {column: "str" for column in columns if column in _TEXT_COLUMNS}
-            pieces = [piece.astype(text) for piece in parts[name] if len(piece)]
-            table = pd.concat(pieces, ignore_index=True) if pieces else pd.DataFrame(columns=columns)
-            in_order = table["origin"].is_monotonic_increasing
-            tables[name] = (
-                table if in_order else table.sort_values("origin", kind="stable", ignore_index=True)
-            )
+        """Join the pieces of each of `TABLES`."""
+        tables = {name: _in_order(_join(parts[name], columns)) for name, columns in TABLES.items()}
         return cls(**tables, models=models, basis=basis, per_year=per_year)
 
     @classmethod
     def concat(cls, chunks: Sequence[Self]) -> Self:
         """Join the backtests of different origins, given in any order."""
-        parts = {name: [getattr(chunk, name) for chunk in chunks] for name in TABLES}
-        return cls.from_parts(parts, chunks[0].models, chunks[0].basis, chunks[0].per_year)
+        tables: dict[str, Any] = {}
+        for name in TABLES:
+            if pieces := [piece for chunk in chunks if len(piece := getattr(chunk, name))]:
+                pieces.sort(key=lambda piece: piece["origin"].iloc[0])
+                tables[name] = _in_order(pd.concat(pieces, ignore_index=True))
+        return replace(chunks[0], **tables)
 
     @cached_property
     def origins(self) -> pd.DatetimeIndex:
@@ -202,3 +200,24 @@ def _common_origins(rows: pd.DataFrame) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(rows.loc[~failed, "origin"].unique()).difference(
         rows.loc[failed & ever_worked, "origin"].unique()
     )
+
+
+def _join(pieces: Sequence[Rows], columns: Sequence[str]) -> pd.DataFrame:
+    """Building a DataFrame for each piece would take as long as scoring it."""
+    if not pieces:
+        return pd.DataFrame(columns=columns)
+    sizes = [np.broadcast(*piece.values()).size for piece in pieces]
+    table = {}
+    for name in columns:
+        kind = object if name in _TEXT_COLUMNS else None
+        values = np.concatenate(
+            [np.full(size, piece.get(name, np.nan), kind) for piece, size in zip(pieces, sizes, strict=True)]
+        )
+        table[name] = pd.array(values, "str") if kind else values
+    return pd.DataFrame(table)
+
+
+def _in_order(table: pd.DataFrame) -> pd.DataFrame:
+    if table["origin"].is_monotonic_increasing:
+        return table
+    return table.sort_values("origin", kind="stable", ignore_index=True)

@@ -51,12 +51,11 @@ def actuals_for(forecast: Forecast, truth: Panel) -> np.ndarray:
 
 def score_rows(forecast: Forecast, actuals: np.ndarray, mae_metric: str) -> dict[str, np.ndarray]:
     """Labels and `SCORE_COLUMNS` for each unreleased value. Scores are NaN where the outcome is."""
-    unknown = forecast.unknown
-    ordered, actual = forecast.ordered()[unknown], actuals[unknown]
+    ordered, actual = forecast.ordered_rows(), actuals[forecast.unknown]
     quantiles = dict(zip(QUANTILE_COLUMNS, quantiles_of_ordered(ordered, QUANTILES).T, strict=True))
     centres = {"mean": ordered.mean(axis=1), "median": quantiles["q50"]}
     # Ties count half, so that a forecast with atoms is not read as biased.
-    below = (ordered < actual[:, None]).sum(axis=1) + (ordered <= actual[:, None]).sum(axis=1)
+    below = _n_leading(ordered < actual[:, None]) + _n_leading(ordered <= actual[:, None])
     return {
         **forecast.row_labels(),
         "actual": actual,
@@ -66,6 +65,11 @@ def score_rows(forecast: Forecast, actuals: np.ndarray, mae_metric: str) -> dict
         "point": modes(ordered) if mae_metric == "mode" else centres[mae_metric],
         "pit": np.where(np.isnan(actual), np.nan, below / (2 * forecast.n_paths)),
     }
+
+
+def _n_leading(flags: np.ndarray) -> np.ndarray:
+    """Each row's count of flags that all come first. Finding their end is much faster than adding them up."""
+    return np.where(flags[:, -1], flags.shape[1], flags.argmin(axis=1))
 
 
 def modes(ordered: np.ndarray) -> np.ndarray:
@@ -84,11 +88,17 @@ def energy_scores(forecast: Forecast, actuals: np.ndarray) -> np.ndarray:
     """
     panel = forecast.panel
     actuals = actuals[panel.n_nowcast :]
-    spread = np.nanstd(panel.transformed.to_numpy()[:, panel.target_columns], axis=0)
-    known = spread > ROUNDING * np.abs(actuals)
-    errors = forecast.paths.transpose(1, 2, 0) - np.nan_to_num(actuals)[..., None]
-    errors /= np.where(known, spread, np.inf)[..., None]
-    return np.where(known.any(axis=1), energy_score(errors, np.random.default_rng(0)), np.nan)
+    known = panel.target_spreads > ROUNDING * np.abs(actuals)
+    weights = known / np.where(known, panel.target_spreads, 1)
+    pairing = np.random.default_rng(0).permutation(forecast.n_paths)
+    # A horizon at a time, which keeps the work in the processor's cache.
+    scores = [
+        energy_score((paths - actual[:, None]) * weight[:, None], pairing) if weight.any() else np.nan
+        for paths, actual, weight in zip(
+            forecast.paths.transpose(1, 2, 0), np.nan_to_num(actuals), weights, strict=True
+        )
+    ]
+    return np.array(scores)
 
 
 def crps_from_quantiles(table: pd.DataFrame) -> np.ndarray:

@@ -19,6 +19,7 @@ from regimecast.panel import Panel
 from regimecast.prepare.imputation import impute
 from regimecast.settings import Settings
 from regimecast.settings.map import HVTSettings
+from regimecast.stats.discrete import distinct_rows
 
 Imputation = Literal["median", "em"]
 
@@ -86,8 +87,8 @@ class StateMap:
         return Transitions.count(self.states["cell"], len(self.cells))
 
     def repair(self, n_neighbours: int = 3) -> Repair:
-        layout, regimes = self.cells[["x", "y"]].to_numpy(), self.cells["regime"].to_numpy()
-        return repair(self.transitions, layout, regimes, n_neighbours)
+        layout = np.column_stack([self.cells["x"], self.cells["y"]])
+        return repair(self.transitions, layout, self.cells["regime"].to_numpy(), n_neighbours)
 
     def locate(self, values: np.ndarray) -> np.ndarray:
         """Cell ids for transformed values of shape (..., n_series).
@@ -101,13 +102,13 @@ class StateMap:
         if len(partial):
             table = np.where(known, table, space.mean)
         labels = nearest(space.apply(table), self.hvt.sites_[: len(self.cells)], norm)
-
-        centroids = space.z_scores(self.centroids.to_numpy())
-        patterns, groups = np.unique(np.packbits(known[partial], axis=1), axis=0, return_inverse=True)
-        for members in members_of(groups.ravel(), len(patterns)) if len(partial) else ():
-            rows = partial[members]
-            if (columns := known[rows[0]]).any():
-                labels[rows] = nearest(space.z_scores(table[rows])[:, columns], centroids[:, columns], norm)
+        if len(partial):
+            centroids = space.z_scores(self.centroids.to_numpy())
+            patterns, groups = distinct_rows(known[partial])
+            for columns, members in zip(patterns, members_of(groups, len(patterns)), strict=True):
+                if columns.any():
+                    scores = space.z_scores(table[partial[members]])
+                    labels[partial[members]] = nearest(scores[:, columns], centroids[:, columns], norm)
         return labels.reshape(np.shape(values)[:-1]) + 1
 
 

@@ -10,7 +10,7 @@ from regimecast.errors import RegimecastError
 from regimecast.models import priors
 from regimecast.models.signals import MOMENTUM_DECAYS, Signals, read_signals
 from regimecast.panel import Panel
-from regimecast.stats.averages import damped, mean_of, running_size, without_nan
+from regimecast.stats.averages import cubed, damped, mean_of, running_size, without_nan
 from regimecast.stats.shrinkage import shrunk_slopes
 
 N_MOMENTA = len(MOMENTUM_DECAYS)
@@ -147,7 +147,7 @@ def _start(
     cycle = signals.cycle[:, now].T
     _, recent, lasting = sizes[:, series, now]
     unrest = np.log((recent + 0.01) / (lasting + 0.01))
-    skew = np.tanh(mean_of(dynamics.shocks**3)[:, 0] / 4)
+    skew = np.tanh(mean_of(cubed(dynamics.shocks))[:, 0] / 4)
     widening = (
         0.1
         + 0.48 * np.tanh((unrest.mean() - unrest) / 0.64)  # Unrest spreads, and a lone burst fades.

@@ -6,6 +6,7 @@ import numpy as np
 
 from regimecast.panel import Panel
 from regimecast.stats.averages import (
+    cubed,
     damped,
     decayed,
     mean_of,
@@ -153,7 +154,7 @@ def _drift(steps: np.ndarray, persistence: np.ndarray, decay: float) -> tuple[np
     mean = running_mean(steps, decay)
     count = np.maximum(decayed(~np.isnan(steps), decay) / (1 - decay), 1)
     variance = np.maximum(running_mean((steps - mean[:, 1:]) ** 2, decay), 1e-4) * persistence / count
-    return mean**3 / (mean**2 + 2.4 * variance), np.sqrt(variance[:, -1])
+    return cubed(mean) / (mean**2 + 2.4 * variance), np.sqrt(variance[:, -1])
 
 
 def _lead_of_peers(momentum: np.ndarray) -> np.ndarray:

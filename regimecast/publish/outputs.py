@@ -146,7 +146,8 @@ def _dated(table: pd.DataFrame) -> pd.DataFrame:
 def _write_parquet(table: pd.DataFrame, path: Path) -> None:
     table = table.copy(deep=False)
     table.attrs = {"format_version": FORMAT_VERSION}
-    table.to_parquet(path, index=False)
+    # Measured values never repeat, and trying to list them takes most of the time.
+    table.to_parquet(path, index=False, use_dictionary=list(table.select_dtypes(exclude=float)))
 
 
 def _write_metrics(metrics: dict[str, Any], folder: Path) -> dict[str, Any]:

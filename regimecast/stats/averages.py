@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.signal import lfilter
 
+from regimecast.stats.discrete import distinct_rows
+
 
 def decayed(values: np.ndarray, decay: float) -> np.ndarray:
     """The average that starts from zero. It is one longer than `values`, which hold no NaN."""
@@ -14,27 +16,30 @@ def decayed(values: np.ndarray, decay: float) -> np.ndarray:
 def running_mean(
     values: np.ndarray, decay: float, first: np.ndarray | float = 0, weight: float = 0
 ) -> np.ndarray:
-    """The average of the values that are not NaN. It starts at `first`, which counts as `weight` values."""
-    known = ~np.isnan(values)
-    totals, counts = decayed(np.stack([np.where(known, values, 0), known]), decay)
+    """Each row's average of what is not NaN. It starts at `first`, which counts as `weight` values."""
+    known, pattern = distinct_rows(~np.isnan(values))
     # The first guess fades with each known value, so a late starter begins as any other series does.
-    seen = np.zeros(counts.shape)
-    np.cumsum(known, axis=-1, out=seen[..., 1:])
+    seen = np.zeros((len(known), known.shape[1] + 1))
+    np.cumsum(known, axis=-1, out=seen[:, 1:])
     prior = (weight * (1 - decay)) * np.exp(np.log(decay) * seen) + 1e-100
-    return (totals + prior * first) / (counts + prior)
+    totals = decayed(without_nan(values), decay) + prior[pattern] * first
+    return totals / (decayed(known, decay) + prior)[pattern]
 
 
 def running_size(values: np.ndarray, decay: float) -> np.ndarray:
     """The average absolute value, started from that of the first 24 known values."""
     sizes = np.abs(values)
-    early = np.where(np.cumsum(~np.isnan(sizes), axis=-1) <= 24, sizes, np.nan)
-    return running_mean(sizes, decay, 0.9 * mean_of(early) + 0.1 * mean_of(sizes), weight=4)
+    known, pattern = distinct_rows(~np.isnan(sizes))
+    is_early = known & (known.cumsum(axis=1) <= 24)
+    early = np.vecdot(without_nan(sizes), is_early[pattern]) / np.maximum(is_early.sum(axis=1), 1)[pattern]
+    return running_mean(sizes, decay, 0.9 * early[:, None] + 0.1 * mean_of(sizes), weight=4)
 
 
 def mean_of(values: np.ndarray) -> np.ndarray:
     """The mean of all values that are not NaN, or 0 without any. The axis is kept."""
     known = ~np.isnan(values)
-    return values.sum(axis=-1, keepdims=True, where=known) / np.maximum(known.sum(axis=-1, keepdims=True), 1)
+    counts = known.sum(axis=-1, keepdims=True, dtype=np.int32)
+    return values.sum(axis=-1, keepdims=True, where=known) / np.maximum(counts, 1)
 
 
 def median_of(values: np.ndarray) -> np.ndarray:
@@ -51,3 +56,8 @@ def damped(values: np.ndarray, bend: float) -> np.ndarray:
 def without_nan(values: np.ndarray) -> np.ndarray:
     """Zero in place of NaN, several times faster than `np.nan_to_num`."""
     return np.where(np.isnan(values), 0, values)
+
+
+def cubed(values: np.ndarray) -> np.ndarray:
+    """NumPy's power is some fifty times slower for negative values."""
+    return values * values * values

@@ -21,3 +21,10 @@ def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> np.n
 def require_count(name: str, value: int, least: int = 1) -> None:
     if not isinstance(value, Integral) or value < least:
         raise RegimecastError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def distinct_rows(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of a boolean table, and which of them each row is. `np.unique` is far slower."""
+    numbers: dict[bytes, int] = {}
+    pattern = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in mask])
+    return np.frombuffer(b"".join(numbers), bool).reshape(len(numbers), mask.shape[1]), pattern

@@ -22,12 +22,13 @@ def crps_of_ordered(ordered: np.ndarray, actual: np.ndarray) -> np.ndarray:
     return np.abs(errors, out=errors).mean(axis=-1) - half_spread
 
 
-def energy_score(errors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The energy score from each path's errors, of shape (..., n_series, n_paths).
+def energy_score(errors: np.ndarray, pairing: np.ndarray) -> float:
+    """The energy score from each path's errors, of shape (n_series, n_paths).
 
-    Distances between paths are taken over one random pairing, so the cost grows with the paths and not
-    with their square.
+    Distances between paths are taken over one `pairing`, a random permutation of the paths, so the cost
+    grows with the paths and not with their square.
     """
-    apart = errors - errors.take(rng.permutation(errors.shape[-1]), axis=-1)
-    to_outcome, between = (np.sqrt(np.einsum("...sp,...sp->...p", one, one)) for one in (errors, apart))
-    return (to_outcome - between / 2).mean(axis=-1)
+    squares = np.einsum("sp,sp->p", errors, errors)
+    apart = errors.take(pairing, axis=1)
+    apart -= errors
+    return (np.sqrt(squares) - np.sqrt(np.einsum("sp,sp->p", apart, apart)) / 2).mean()

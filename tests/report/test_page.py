@@ -163,13 +163,9 @@ def test_unusual_panels_get_a_whole_report(tmp_path, shape, settings, expected):
 def test_a_backtest_in_which_everything_failed_is_reported(eventful, tmp_path):
     backtest = eventful.backtest
     scores = dict.fromkeys(backtest.table.select_dtypes(float), np.nan)
-    parts = {
-        "table": [backtest.table.assign(**scores, failure="Too short.")],
-        "energy": [],
-        "regimes": [],
-        "recession": [],
-    }
-    failed = Backtest.from_parts(parts, backtest.models, backtest.basis, 12)
+    rows = dict(backtest.table.assign(**scores, failure="Too short.").items())
+    parts = {"table": [rows], "energy": [], "regimes": [], "recession": []}
+    failed = Backtest.from_rows(parts, backtest.models, backtest.basis, 12)
     write_report(replace(eventful, backtest=failed), tmp_path / "report.html")
     words = words_of(tmp_path / "report.html")
     assert "It is untested" in words
