@@ -1,7 +1,5 @@
 """The fitted model in MLflow's python_function flavour. MLflow imports this module to load one."""
 
-import tempfile
-import warnings
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -9,7 +7,8 @@ from typing import Any
 
 import mlflow.pyfunc
 import pandas as pd
-from mlflow.models import ModelSignature
+import yaml
+from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from regimecast.errors import RegimecastError
@@ -18,10 +17,10 @@ from regimecast.markov.state_map import StateMap
 from regimecast.models.registry import PUBLISHED
 from regimecast.outlook import forecast_table
 from regimecast.publish.fitted import FittedModel, save_fitted
-from regimecast.runtime.environment import variables
 from regimecast.runtime.version import NUMERIC_LIBRARIES
 from regimecast.settings import Settings
 
+_DATA = "data/fitted"
 _OUTPUTS = {
     **{"cell": "long", "regime": "long", "regime_name": "string"},
     **{"model": "string", "origin": "datetime", "horizon": "long", "date": "datetime"},
@@ -38,25 +37,29 @@ def save_pyfunc(
         Schema([ColSpec(kind, name, required=False) for name, kind in _OUTPUTS.items()]),
         ParamSchema([ParamSpec("task", "string", "score"), ParamSpec("horizon", "long", settings.horizon)]),
     )
-    # Inferring them would start another Python.
-    requirements = [f"{name}=={version(name)}" for name in ("regimecast", "mlflow", *NUMERIC_LIBRARIES)]
-    # Left to detect a uv project, MLflow would copy the working folder's lock file into the model.
-    with (
-        tempfile.TemporaryDirectory(dir=path.parent) as folder,
-        warnings.catch_warnings(),
-        variables(MLFLOW_UV_AUTO_DETECT="false"),
-    ):
-        # Given an example, MLflow would load the model and run it.
-        warnings.filterwarnings("ignore", ".*An input example was not provided")
-        fitted = Path(folder) / "fitted"
-        save_fitted(fitted, settings, snapshot, state_map, as_of)
-        mlflow.pyfunc.save_model(
-            str(path),
-            loader_module=__name__,
-            data_path=str(fitted),
-            signature=signature,
-            conda_env={"dependencies": [f"python={python_version()}", "pip", {"pip": requirements}]},
-        )
+    save_fitted(path / _DATA, settings, snapshot, state_map, as_of)
+    # `mlflow.pyfunc.save_model` would search every installed package, which takes longer than the forecast.
+    model = Model(signature=signature)
+    mlflow.pyfunc.add_to_model(model, __name__, _DATA, conda_env="conda.yaml", python_env="python_env.yaml")
+    model.save(path / "MLmodel")
+    _write_environment(path)
+
+
+def _write_environment(path: Path) -> None:
+    pins = [f"{name}=={version(name)}" for name in ("regimecast", "mlflow", *NUMERIC_LIBRARIES)]
+    files = {
+        "requirements.txt": "\n".join(pins),
+        "conda.yaml": yaml.safe_dump({"dependencies": [f"python={python_version()}", "pip", {"pip": pins}]}),
+        "python_env.yaml": yaml.safe_dump(
+            {
+                "python": python_version(),
+                "build_dependencies": ["pip"],
+                "dependencies": ["-r requirements.txt"],
+            }
+        ),
+    }
+    for name, text in files.items():
+        (path / name).write_text(text, encoding="utf-8")
 
 
 class _Pyfunc:
