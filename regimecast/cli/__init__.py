@@ -37,9 +37,6 @@ for place, command in enumerate(_COMMANDS):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     switch_off_telemetry()
-    # Every run holds these libraries to one thread, so it need not start more.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
     # Prefect's logs go to its UI. The terminal gets progress, then a summary or one message.
     for variable in (
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL",

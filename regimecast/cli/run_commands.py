@@ -118,10 +118,10 @@ def call_flow(name: str, parameters: dict[str, Any]) -> None:
     from regimecast.cli.display import show, showing_progress
     from regimecast.runtime.faults import explaining_faults
     from regimecast.runtime.home import Home
-    from regimecast.runtime.lifetime import collect_seldom
+    from regimecast.runtime.lifetime import tune_process
     from regimecast.runtime.session import session
 
-    collect_seldom()
+    tune_process()
     home, imports = Home.find(), [name.partition(":")[0]]
     if not (home.path / "prefect").exists():
         # A first start leaves seconds to spare, and cannot end in an unchanged refresh.

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from regimecast.runtime.home import Home
-from regimecast.runtime.lifetime import collect_seldom, exit_with
+from regimecast.runtime.lifetime import exit_with, tune_process
 
 
 def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
@@ -66,7 +66,7 @@ def host(kind: str, port: int, home: Home) -> None:
     # Later output goes to the log, where it cannot fill a pipe that nobody reads.
     parent, sys.stdout = sys.stdout, sys.stderr
 
-    collect_seldom()
+    tune_process()
     app = mlflow_app(home) if kind == "mlflow" else prefect_app(home, address, with_ui=kind == "prefect-ui")
     import uvicorn
 

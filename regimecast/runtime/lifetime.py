@@ -1,8 +1,10 @@
 """How our own processes start and end."""
 
 import atexit
+import ctypes
 import gc
 import os
+import platform
 import threading
 import time
 
@@ -10,12 +12,28 @@ import psutil
 
 PARENT_VARIABLE = "REGIMECAST_PARENT"
 """Holds the id of the `regimecast serve` process in the runs that it launches."""
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def collect_seldom() -> None:
-    """Imports make a million lasting objects, which the collector would search again and again."""
+def tune_process() -> None:
+    """Settings that suit a process of our own, and that a library must not force on its caller."""
+    # Imports make a million lasting objects, which the collector would search again and again.
     gc.set_threshold(100_000, 20)
     atexit.register(gc.freeze)
+    # arch has compiled code for all that it would give to numba, which is slow to import.
+    os.environ.setdefault("ARCH_DISABLE_NUMBA", "1")
+    # Every run holds these libraries to one thread, so it need not start more.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    reuse_memory()
+
+
+def reuse_memory() -> None:
+    """glibc would hand each array of paths back to the system, and fault the next one in page by page."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**27)
 
 
 def exit_with(parent_id: int) -> None:

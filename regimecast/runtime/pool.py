@@ -13,7 +13,7 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from regimecast.errors import RegimecastError
-from regimecast.runtime.lifetime import exit_with
+from regimecast.runtime.lifetime import exit_with, reuse_memory
 
 Results = Callable[[], Iterator[Any]]
 """Yields each job's result, in any order."""
@@ -79,6 +79,7 @@ def _start_worker(work: Callable[..., Any], taken: Any, parent_id: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     exit_with(parent_id)
     threadpool_limits(1)
+    reuse_memory()
 
 
 def _run(index: int, job: tuple) -> Any:
