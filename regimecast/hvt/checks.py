@@ -49,7 +49,7 @@ def check_columns(table: pd.DataFrame) -> None:
         return
     for name, column in table.items():
         try:
-            if column.dtype.kind in "Mm":
+            if column.dtype.kind in "Mmc":
                 raise TypeError
             finite = np.isfinite(column.to_numpy(float, na_value=np.nan))
         except (TypeError, ValueError):

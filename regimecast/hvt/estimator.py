@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from regimecast.errors import RegimecastError
@@ -260,7 +260,8 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return descend(rows, self.sites_, self.cells_, level or self.depth, self.quantizer.norm)
 
     def _table(self, X: ArrayLike, reset: bool) -> np.ndarray:
-        if isinstance(X, pd.DataFrame):
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            check_columns(X)
-        return validate_data(self, X, dtype=np.float64, reset=reset)
+        if not isinstance(X, pd.DataFrame):
+            return validate_data(self, X, dtype=np.float64, reset=reset)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        check_columns(X)
+        return check_array(X.to_numpy(float), estimator=self)
