@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 import psutil
-from case import Case, Unavailable
+from case import Case, Pair, Unavailable, Work
 
 HERE = Path(__file__).parent
 AREAS = sorted(path.stem.removeprefix("time_") for path in HERE.glob("time_*.py"))
@@ -27,18 +27,25 @@ def cpu_seconds() -> float:
     return sum(sum(resource.getrusage(who)[:2]) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 
 
-def time_here(case: Case) -> dict:
+def timed(work: Work) -> tuple[float, float]:
+    wall, cpu = time.perf_counter(), cpu_seconds()
+    work()
+    return time.perf_counter() - wall, cpu_seconds() - cpu
+
+
+def time_here(case: Case, sampled: Path) -> dict:
     try:
         work = case.prepare()
     except Unavailable as reason:
         return {"skipped": str(reason)}
-    wall, cpu = [], []
+    times, floors = [], []
     for _ in range(case.repeats):
-        wall_start, cpu_start = time.perf_counter(), cpu_seconds()
-        work()
-        wall.append(time.perf_counter() - wall_start)
-        cpu.append(cpu_seconds() - cpu_start)
-    return {"wall": median(wall), "cpu": median(cpu)}
+        times.append(timed(work.work if isinstance(work, Pair) else work))
+        sampled.touch()
+        if isinstance(work, Pair):
+            floors.append(timed(work.floor)[0])
+    wall, cpu = map(median, zip(*times, strict=True))
+    return {"wall": wall, "cpu": cpu, "floor": median(floors) if floors else None}
 
 
 def memory_of(processes: list[psutil.Process]) -> int:
@@ -47,16 +54,19 @@ def memory_of(processes: list[psutil.Process]) -> int:
 
 
 def time_in_new_process(area: str, index: int) -> dict:
-    """Adds the peak memory of the whole process tree, sampled five times a second."""
+    """Adds the peak memory of the whole process tree, sampled five times a second.
+
+    Sampling takes a core's time from the work, so it stops after the first repeat.
+    """
     with tempfile.TemporaryDirectory() as folder:
         result = Path(folder) / "result.json"
         process = psutil.Popen([sys.executable, __file__, area, "--child", str(index), str(result)])
         peak = 0
-        while process.poll() is None:
+        while process.poll() is None and not result.exists():
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, memory_of([process, *process.children(recursive=True)]))
             time.sleep(0.2)
-        if process.returncode:
+        if process.wait():
             raise subprocess.CalledProcessError(process.returncode, cases_of(area)[index].name)
         return json.loads(result.read_text()) | {"megabytes": peak / 2**20}
 
@@ -69,9 +79,9 @@ def verdict(case: Case, results: dict[str, dict]) -> str:
 
     if case.seconds:
         judge(f"{case.seconds:g} s", result["wall"] <= case.seconds)
-    if other := results.get(case.against or "", {}).get("wall"):
+    if other := result["floor"] or results.get(case.against or "", {}).get("wall"):
         ratio = result["wall"] / other
-        parts.append(f"{ratio:.2f} x {case.against}")
+        parts.append(f"{ratio:.2f} x {case.against or 'the floor'} ({other:.3g} s)")
         if case.ratio:
             judge(f"{case.ratio:g} x", ratio <= case.ratio)
     if case.megabytes:
@@ -87,7 +97,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.child:
         index, path = arguments.child
-        Path(path).write_text(json.dumps(time_here(cases_of(arguments.areas[0])[int(index)])))
+        Path(path).write_text(json.dumps(time_here(cases_of(arguments.areas[0])[int(index)], Path(path))))
         return
 
     print("| Case | Wall, s | CPU, s | Peak, MB | Target |\n|---|--:|--:|--:|---|")
