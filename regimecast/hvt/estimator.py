@@ -1,5 +1,6 @@
 """The Hierarchical Voronoi Tessellation as a scikit-learn estimator."""
 
+from numbers import Real
 from pathlib import Path
 from typing import Self
 
@@ -13,14 +14,24 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from regimecast.errors import RegimecastError
 from regimecast.hvt.anomalies import held_out_errors, usual_limit
-from regimecast.hvt.checks import MOST_CELLS, check_columns, check_parameters
 from regimecast.hvt.hierarchy import descend, fewest_cells, grow, top_cells
 from regimecast.hvt.projection import line_up, project
 from regimecast.hvt.quantize import Quantizer, ward_tree
 from regimecast.hvt.regimes import find_regimes
 from regimecast.hvt.space import METRICS, Space, one_thread, row_errors
+from regimecast.stats.checks import check_choice, check_columns, check_count
 
 ROWS_PER_CELL, MOST_DEFAULT_CELLS = 4, 200
+MOST_CELLS = 2000
+"""A layout's time and memory grow with the square of the cell count."""
+CHOICES = {
+    "method": ("kmeans", "kmedians", "kmedoids"),
+    "distance": ("l1", "l2"),
+    "error_metric": ("max", "mean"),
+    "projection": ("sammon", "tsne", "umap"),
+}
+COUNTS = ("n_cells", "depth", "n_factors", "n_regimes")
+AMOUNTS = ("quant_error", "min_compression", "anomaly_threshold")
 
 
 class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -185,12 +196,27 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def fit_space(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """First stage of a fit: learn the scaling. Returns the table, and its rows in the fitted space."""
-        check_parameters(self.get_params())
+        self._check_parameters()
         table = self._table(X, reset=True)
         if (self.n_factors or 0) > table.shape[1]:
             raise RegimecastError(f"n_factors cannot exceed the number of columns, {table.shape[1]}.")
         self.space_ = Space.fit(table, self.normalize, self.n_factors)
         return table, self.space_.apply(table)
+
+    def _check_parameters(self) -> None:
+        for name, value in self.get_params().items():
+            if name in CHOICES:
+                check_choice(name, value, CHOICES[name])
+            elif value is None and name not in ("depth", "quant_error"):
+                continue
+            elif name in COUNTS:
+                check_count(name, value)
+            elif name in AMOUNTS and not (isinstance(value, Real) and float(value) > 0):
+                raise RegimecastError(f"{name} must be a positive number, not {value!r}.")
+        if (self.min_compression or 0) > 1:
+            raise RegimecastError("min_compression is a share of at most 1, such as 0.8.")
+        if (self.n_cells or 0) > MOST_CELLS:
+            raise RegimecastError(f"n_cells cannot exceed {MOST_CELLS}. For more cells, raise depth.")
 
     def _count_cells(self, rows: np.ndarray) -> int:
         """The number of first-level cells to fit to these rows."""

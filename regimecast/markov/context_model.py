@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from regimecast.errors import RegimecastError, suggest
+from regimecast.errors import RegimecastError
 from regimecast.markov.context_tree import ContextTree, known_past
 from regimecast.markov.sequence_metrics import SequenceMetrics
-from regimecast.stats.discrete import draw_categories, require_count
+from regimecast.stats.checks import check_choice, check_count
+from regimecast.stats.discrete import draw_categories
 
 Criterion = Literal["bic", "aic"]
 Likelihood = Literal["truncated", "specific", "extended"]
@@ -66,7 +67,7 @@ class ContextModel(BaseEstimator, ABC):
         parameter on each, and "extended" predicts them from the shorter contexts that they reach.
         """
         kind = kind or self.likelihood
-        _require_choice("kind", kind, Likelihood)
+        check_choice("kind", kind, get_args(Likelihood))
         codes, values = self._read(symbols, covariates)
         past = known_past(codes)
         rows = np.flatnonzero(past >= (0 if kind == "extended" else self.depth_))
@@ -152,10 +153,10 @@ class ContextModel(BaseEstimator, ABC):
     def _start_fit(self, symbols: ArrayLike) -> None:
         """Check the shared settings and learn the states."""
         if self.criterion is not None:
-            _require_choice("criterion", str(self.criterion).lower(), Criterion)
-        _require_choice("likelihood", self.likelihood, Likelihood)
-        require_count("min_depth", self.min_depth, 0)
-        require_count("max_depth", self.max_depth, self.min_depth)
+            check_choice("criterion", str(self.criterion).lower(), get_args(Criterion))
+        check_choice("likelihood", self.likelihood, get_args(Likelihood))
+        check_count("min_depth", self.min_depth, 0)
+        check_count("max_depth", self.max_depth, self.min_depth)
         if not (0 < self.alpha < 1 and self.smoothing >= 0):
             raise RegimecastError("alpha must lie between 0 and 1, and smoothing cannot be negative.")
         series = _as_series(symbols)
@@ -214,8 +215,8 @@ class ContextModel(BaseEstimator, ABC):
         self, n_steps: int, covariates: ArrayLike | None, history: ArrayLike, n_paths: int, random_state: Any
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the drawn codes, and each step's mean probabilities."""
-        require_count("n_steps", n_steps)
-        require_count("n_paths", n_paths)
+        check_count("n_steps", n_steps)
+        check_count("n_paths", n_paths)
         rng, known = np.random.default_rng(random_state), _as_series(history).tolist()
         codes, values = self._read([*known, *[self.classes_[0]] * n_steps], covariates)
         # Paths lie end to end, each led by a gap and as much history as the tree can see.
@@ -238,8 +239,3 @@ def _as_series(symbols: Any) -> pd.Series:
     if np.ndim(symbols) != 1:
         raise RegimecastError("The symbols must form one sequence. Pass a list, an array or one column.")
     return pd.Series(symbols)
-
-
-def _require_choice(name: str, value: str, choices: Any) -> None:
-    if value not in get_args(choices):
-        raise RegimecastError(f"{name} cannot be {value!r}. {suggest(str(value), get_args(choices))}")

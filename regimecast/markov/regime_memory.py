@@ -15,7 +15,7 @@ from regimecast.markov.regime_model import RegimeModel
 from regimecast.markov.vlmc import VLMC
 from regimecast.panel import Panel
 from regimecast.settings import Settings
-from regimecast.stats.samples import mean_and_scale
+from regimecast.stats.scaling import mean_and_scale
 
 SLOPE_PENALTY = 1.0
 """A standard normal prior on standardised slopes: a regime is left only a few times in any history."""

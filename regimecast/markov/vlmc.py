@@ -10,7 +10,8 @@ from scipy.special import chdtrc, chdtri, rel_entr
 from regimecast.errors import RegimecastError
 from regimecast.markov.context_model import ContextModel, Criterion, Likelihood
 from regimecast.markov.context_tree import ContextTree, known_past
-from regimecast.stats.discrete import require_count, tally
+from regimecast.stats.checks import check_count
+from regimecast.stats.discrete import tally
 
 
 class VLMC(ContextModel):
@@ -67,7 +68,7 @@ class VLMC(ContextModel):
     def fit(self, symbols: ArrayLike) -> Self:
         """Grow the context tree of one sequence, oldest symbol first, and prune it."""
         self._start_fit(symbols)
-        require_count("min_size", self.min_size)
+        check_count("min_size", self.min_size)
         if self.cutoff is not None and (self.criterion or not self.cutoff > 0):
             raise RegimecastError("A cutoff must be above 0, and needs criterion=None.")
         codes = self._encode(symbols)

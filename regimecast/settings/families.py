@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from regimecast.errors import RegimecastError
 from regimecast.settings.section import Section
 
 Structure = Literal["constant", "linear"]
@@ -55,3 +56,14 @@ class FactorSettings(Section):
     """The share of the predictors' variance to explain when `count` is variance."""
     selection: Selection = "bic"
     """How the factors and lags that enter are chosen: by BIC or by recursive cross-validation."""
+
+
+def check_options(model: object, section: type[Section]) -> None:
+    """Hold a model's arguments to the limits of the settings of the same names."""
+    try:
+        section.model_validate(
+            {key: value for key, value in vars(model).items() if key in section.model_fields}
+        )
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise RegimecastError(f"{fault['loc'][0]} cannot be {fault['input']!r}. {fault['msg']}.") from None

@@ -13,7 +13,8 @@ from statsmodels.tsa.innovations.arma_innovations import arma_innovations
 from statsmodels.tsa.statespace.tools import constrain_stationary_univariate
 
 from regimecast.errors import RegimecastError
-from regimecast.stats.samples import as_series, check_horizon, mean_and_scale
+from regimecast.stats.checks import as_series, check_count
+from regimecast.stats.scaling import mean_and_scale
 
 BURN_IN = 1000
 """Simulated periods that are thrown away, so that a path forgets its start."""
@@ -85,7 +86,7 @@ class ARMAProcess:
 
     def forecast(self, values: ArrayLike, horizon: int) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance of each of the `horizon` values that follow `values`."""
-        check_horizon(horizon)
+        check_count("horizon", horizon)
         ar, ma = self._polynomials
         past = np.ravel(values) - self.mean
         state = lfiltic(ma, ar, past[::-1], self.residuals(values)[::-1])

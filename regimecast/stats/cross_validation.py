@@ -4,7 +4,7 @@ import numpy as np
 
 from regimecast.errors import RegimecastError
 from regimecast.settings.families import Scheme
-from regimecast.stats.samples import check_horizon
+from regimecast.stats.checks import check_count
 
 MIN_TRAINING_ROWS = 2
 
@@ -24,7 +24,7 @@ def time_folds(
     horizon : int
         How many periods each outcome spans. No training outcome overlaps a test outcome.
     """
-    check_horizon(horizon)
+    check_count("horizon", horizon)
     # Blocks ignore the last outcomes' absence, so that every horizon has the same ones and can share work.
     periods = np.arange(known.argmax(), len(known))
     half, folds = len(periods) // 2, []

@@ -1,10 +1,6 @@
 """Counts and categories, for the map and the models of symbol sequences."""
 
-from numbers import Integral
-
 import numpy as np
-
-from regimecast.errors import RegimecastError
 
 
 def draw_categories(probabilities: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -16,11 +12,6 @@ def draw_categories(probabilities: np.ndarray, rng: np.random.Generator) -> np.n
 def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Count each (row, column) pair."""
     return np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
-
-
-def require_count(name: str, value: int, least: int = 1) -> None:
-    if not isinstance(value, Integral) or value < least:
-        raise RegimecastError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 def distinct_rows(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from statsmodels.tsa.statespace.kalman_smoother import KalmanSmoother
 
 from regimecast.errors import RegimecastError
 from regimecast.settings.families import Structure
-from regimecast.stats.samples import as_series, check_horizon
+from regimecast.stats.checks import as_series, check_choice, check_count
 
 STATES = ("level", "trend")
 
@@ -37,8 +37,7 @@ class DynamicLinearModel:
     @classmethod
     def fit(cls, values: ArrayLike, structure: Structure = "linear") -> Self:
         """Estimate the variances by maximum likelihood, knowing nothing about the first state."""
-        if structure not in ("constant", "linear"):
-            raise RegimecastError(f"There is no DLM structure {structure}. Choose constant or linear.")
+        check_choice("structure", structure, get_args(Structure))
         series = as_series(values, "The DLM", minimum=4, gaps=True)
         known = series[~np.isnan(series)]
         steps = np.diff(known)
@@ -99,7 +98,7 @@ class DynamicLinearModel:
 
     def forecast(self, values: ArrayLike, horizon: int) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance of each of the `horizon` observations that follow `values`."""
-        check_horizon(horizon)
+        check_count("horizon", horizon)
         system, unit = self._system(values, horizon)
         result = system.filter()
         return result.forecasts[0, -horizon:], unit * result.forecasts_error_cov[0, 0, -horizon:]

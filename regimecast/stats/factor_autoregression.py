@@ -8,11 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
-from regimecast.settings.families import FactorSettings, Selection
+from regimecast.settings.families import FactorSettings, Selection, check_options
+from regimecast.stats.checks import paired
 from regimecast.stats.cross_validation import time_folds
 from regimecast.stats.factors import Factors
 from regimecast.stats.lags import future_mean, lagged
-from regimecast.stats.samples import check_options, mean_and_scale, paired
+from regimecast.stats.scaling import mean_and_scale
 
 FACTOR_LAGS = 2
 ROWS_PER_TERM = 8

@@ -11,8 +11,9 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
 from regimecast.errors import RegimecastError
-from regimecast.settings.families import FactorMethod, FactorSettings
-from regimecast.stats.samples import as_table, check_options, mean_and_scale, paired
+from regimecast.settings.families import FactorMethod, FactorSettings, check_options
+from regimecast.stats.checks import as_table, paired
+from regimecast.stats.scaling import mean_and_scale
 
 MAX_BAI_NG = 8
 

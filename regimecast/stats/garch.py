@@ -10,7 +10,8 @@ from scipy.signal import lfilter
 
 from regimecast.errors import RegimecastError
 from regimecast.stats.arma import BURN_IN
-from regimecast.stats.samples import as_series, mean_and_scale
+from regimecast.stats.checks import as_series
+from regimecast.stats.scaling import mean_and_scale
 
 MAX_PERSISTENCE = 0.999
 """A fit is held just short of `arch + garch = 1`, where the long-run variance ceases to exist."""

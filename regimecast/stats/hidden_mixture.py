@@ -9,11 +9,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from regimecast.errors import RegimecastError
-from regimecast.stats.discrete import require_count
+from regimecast.stats.checks import as_series, check_count
 from regimecast.stats.hidden_blocks import LEAST_BLOCKS, HiddenBlocks
 from regimecast.stats.mixture import Mixture
 from regimecast.stats.proper_scores import crps_of_ordered
-from regimecast.stats.samples import as_series
 from regimecast.stats.support import Support
 
 LEAST_VALUES = LEAST_BLOCKS + 1
@@ -69,7 +68,7 @@ class HiddenMixture(BaseEstimator):
     def fit(self, series: ArrayLike) -> Self:
         """Learn from evenly spaced values, oldest first, and forecast from the last."""
         for name in ("horizon", "n_clusters", "n_hidden", "n_starts", "n_paths"):
-            require_count(name, getattr(self, name))
+            check_count(name, getattr(self, name))
         if not self.pseudo_count >= 0:
             raise RegimecastError("pseudo_count cannot be negative.")
         values, rng = as_series(series, "hmix", LEAST_VALUES), np.random.default_rng(self.random_state)
@@ -100,8 +99,8 @@ class HiddenMixture(BaseEstimator):
         An origin is a number of leading values. They are evenly spaced from the share `warmup` of the
         series to one horizon before its end.
         """
-        require_count("n_tests", n_tests)
-        require_count("horizon", self.horizon)
+        check_count("n_tests", n_tests)
+        check_count("horizon", self.horizon)
         values = as_series(series, "hmix", LEAST_VALUES)
         first, last = warmup * len(values), len(values) - self.horizon
         if not LEAST_VALUES <= first <= last:

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from regimecast.errors import RegimecastError
 from regimecast.stats.arma import ARMAProcess, RandomWalk
+from regimecast.stats.checks import as_series
 from regimecast.stats.garch import GARCHProcess
-from regimecast.stats.samples import as_series
 
 Process = ARMAProcess | RandomWalk | GARCHProcess
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from regimecast.stats.samples import check_horizon
+from regimecast.stats.checks import check_count
 
 
 def lagged(values: np.ndarray, n_lags: int) -> np.ndarray:
@@ -13,6 +13,6 @@ def lagged(values: np.ndarray, n_lags: int) -> np.ndarray:
 
 def future_mean(values: np.ndarray, horizon: int) -> np.ndarray:
     """The mean of the `horizon` values after each one; NaN unless it and they are all known."""
-    check_horizon(horizon)
+    check_count("horizon", horizon)
     means = sliding_window_view(np.append(values[1:], np.full(horizon, np.nan)), horizon).mean(axis=1)
     return np.where(np.isnan(values), np.nan, means)

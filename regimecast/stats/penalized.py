@@ -12,9 +12,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
 from regimecast.errors import RegimecastError
-from regimecast.settings.families import PenalizedSettings, PenaltyKind, Rule, Scheme
+from regimecast.settings.families import PenalizedSettings, PenaltyKind, Rule, Scheme, check_options
+from regimecast.stats.checks import as_table, paired
 from regimecast.stats.cross_validation import time_folds
-from regimecast.stats.samples import as_table, check_options, mean_and_scale, paired
+from regimecast.stats.scaling import mean_and_scale
 
 N_PENALTIES = 30
 

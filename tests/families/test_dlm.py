@@ -89,9 +89,9 @@ def test_a_straight_line_goes_on():
     [
         (lambda: DynamicLinearModel(-1, 1), "0 or more"),
         (lambda: DynamicLinearModel.fit([1, np.nan, 2]), "needs 4 values, but has 2"),
-        (lambda: DynamicLinearModel.fit(range(9), "cubic"), "constant or linear"),
+        (lambda: DynamicLinearModel.fit(range(9), "cubic"), "Choose from constant, linear"),
         (lambda: CONSTANT.simulate(10, jumps={10: abs}), "periods 0 to 9"),
-        (lambda: CONSTANT.forecast(range(9), 0), "horizon cannot be 0"),
+        (lambda: CONSTANT.forecast(range(9), 0), "horizon must be a whole number"),
     ],
 )
 def test_bad_input_is_named(call, message):

@@ -131,7 +131,7 @@ def test_sharing_components_changes_nothing(method):
         (lambda x: Factors("pls").fit(x), "needs a target"),
         (lambda x: Factors(count=0).fit(x), "count cannot be 0"),
         (lambda x: FactorAutoregression(selection="aic").fit(x, x["x0"]), "selection cannot be 'aic'"),
-        (lambda x: FactorAutoregression(horizon=0).fit(x, x["x0"]), "horizon cannot be 0"),
+        (lambda x: FactorAutoregression(horizon=0).fit(x, x["x0"]), "horizon must be a whole number"),
     ],
 )
 def test_bad_input_is_named(call, message):

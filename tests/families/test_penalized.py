@@ -106,7 +106,8 @@ def test_arrays_wider_than_long_with_a_constant_column():
     ("call", "message"),
     [
         (lambda x, y: PenalizedRegression("laso").fit(x, y), "kind cannot be 'laso'"),
-        (lambda x, y: PenalizedRegression().fit(x.shift(), y), "nan in column x0, row 0"),
+        (lambda x, y: PenalizedRegression().fit(x.shift(), y), "Column x0 is NaN or infinite in row 0"),
+        (lambda x, y: PenalizedRegression().fit(x.assign(day="1 May"), y), "Column day is not numeric"),
         (lambda x, y: PenalizedRegression().fit(x, y[::-1]), "same periods"),
         (lambda x, y: PenalizedRegression(horizon=150).fit(x, y), "too few to cross-validate"),
         (lambda x, y: PenalizedRegression(unpenalized=["z"]).fit(x, y), "names z"),

@@ -1,28 +1,41 @@
-"""Checks on the data and options that the model families are given."""
+"""Checks on the arguments and data that the map and the model families are given."""
+
+from collections.abc import Sequence
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from pydantic import ValidationError
 
-from regimecast.errors import RegimecastError
-from regimecast.settings.section import Section
+from regimecast.errors import RegimecastError, suggest
 
 
-def check_options(model: object, section: type[Section]) -> None:
-    """Hold a model's arguments to the limits of the settings of the same names."""
-    try:
-        section.model_validate(
-            {key: value for key, value in vars(model).items() if key in section.model_fields}
-        )
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise RegimecastError(f"{fault['loc'][0]} cannot be {fault['input']!r}. {fault['msg']}.") from None
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise RegimecastError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
-def check_horizon(horizon: int) -> None:
-    if horizon < 1:
-        raise RegimecastError(f"The horizon cannot be {horizon}. Give 1 or more.")
+def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise RegimecastError(f"{name} cannot be {value!r}. {suggest(str(value), choices)}")
+
+
+def check_columns(table: pd.DataFrame) -> None:
+    if table.dtypes.eq(float).all() and np.isfinite(table.to_numpy()).all():
+        return
+    for name, column in table.items():
+        try:
+            if column.dtype.kind in "Mmc":
+                raise TypeError
+            finite = np.isfinite(column.to_numpy(float, na_value=np.nan))
+        except (TypeError, ValueError):
+            raise RegimecastError(
+                f"Column {name} is not numeric. Drop it, or encode it with pandas.get_dummies."
+            ) from None
+        if not finite.all():
+            raise RegimecastError(
+                f"Column {name} is NaN or infinite in row {table.index[finite.argmin()]}. Fill or drop it."
+            )
 
 
 def as_series(values: ArrayLike, model: str, minimum: int, gaps: bool = False) -> np.ndarray:
@@ -51,12 +64,8 @@ def as_table(values: ArrayLike, model: str, columns: pd.Index | None = None) -> 
         if not columns.isin(table.columns).all():
             raise RegimecastError(f"{model} was fitted on {len(columns)} other columns. Pass those.")
         table = table[columns]
-    numbers = _as_floats(table, model)
-    if not np.isfinite(numbers).all():
-        row, column = np.argwhere(~np.isfinite(numbers))[0]
-        place = f"column {table.columns[column]}, row {table.index[row]}"
-        raise RegimecastError(f"{model} cannot use {numbers[row, column]} in {place}. Drop or fill it.")
-    return pd.DataFrame(numbers, table.index, table.columns, copy=False)
+    check_columns(table)
+    return pd.DataFrame(table.to_numpy(float, copy=True), table.index, table.columns, copy=False)
 
 
 def paired(predictors: ArrayLike, target: ArrayLike, model: str) -> tuple[pd.DataFrame, np.ndarray]:
@@ -66,12 +75,6 @@ def paired(predictors: ArrayLike, target: ArrayLike, model: str) -> tuple[pd.Dat
     if len(table) != len(series) or (labelled and not table.index.equals(pd.Series(target).index)):
         raise RegimecastError(f"{model} needs the same periods in the predictors and the target. Align them.")
     return table, series
-
-
-def mean_and_scale(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and standard deviation. A constant column's is infinite, so it scales to zero."""
-    mean, scale = values.mean(axis=0), values.std(axis=0)
-    return mean, np.where(scale > 1e-12 * np.abs(mean), scale, np.inf)
 
 
 def _as_floats(values: ArrayLike, model: str) -> np.ndarray:
