@@ -118,10 +118,10 @@ def call_flow(name: str, parameters: dict[str, Any]) -> None:
     from regimecast.cli.display import show, showing_progress
     from regimecast.runtime.faults import explaining_faults
     from regimecast.runtime.home import Home
-    from regimecast.runtime.lifetime import tune_process
+    from regimecast.runtime.lifetime import reuse_memory
     from regimecast.runtime.session import session
 
-    tune_process()
+    reuse_memory()
     home, imports = Home.find(), [name.partition(":")[0]]
     if not (home.path / "prefect").exists():
         # A first start leaves seconds to spare, and cannot end in an unchanged refresh.

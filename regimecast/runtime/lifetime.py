@@ -25,7 +25,6 @@ def tune_process() -> None:
     # Every run holds these libraries to one thread, so it need not start more.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    reuse_memory()
 
 
 def reuse_memory() -> None:

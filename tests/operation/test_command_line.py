@@ -105,6 +105,12 @@ def test_help_describes_the_commands_and_loads_nothing_heavy(new_desk):
     assert not imported(new_desk.progress) & HEAVY
 
 
+def test_a_refresh_loads_no_library_that_it_does_not_use(desk):
+    desk.run("refresh", "panel.yaml", "--set", "seed=1", PYTHONPROFILEIMPORTTIME="1")
+    assert "arch.bootstrap" in imported(desk.progress)
+    assert not imported(desk.progress) & {"matplotlib.figure", "numba", "hmmlearn", "plotly.graph_objs"}
+
+
 def test_a_flow_called_from_python_starts_and_stops_its_server(desk):
     script = (
         "import os, psutil; from regimecast.flows.refresh import refresh; "

@@ -3,11 +3,14 @@
 import json
 import shutil
 import sys
+from importlib.metadata import version
 from itertools import pairwise
+from pathlib import Path
 
 import pandas as pd
 import pytest
 from mlflow import MlflowClient
+from mlflow.pyfunc import get_model_dependencies
 from operating import write_panel
 from synthetic import synthetic_levels
 
@@ -132,6 +135,8 @@ model.predict(pd.DataFrame(), params={{"task": "forecast"}}).to_parquet("{tmp_pa
     pd.testing.assert_frame_equal(scored[["cell", "regime"]], states[["cell", "regime"]])
     published = pd.read_parquet(outcome.folder / "forecast.parquet").query("model == 'ensemble'")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "forecast.parquet"), published)
+    pins = Path(get_model_dependencies(str(outcome.folder / "model"))).read_text().split()
+    assert {f"{name}=={version(name)}" for name in ("regimecast", "numpy")} <= set(pins)
     suffixes = {path.suffix for path in (outcome.folder / "model").rglob("*")}
     assert suffixes <= {"", ".json", ".parquet", ".txt", ".yaml"}
 
