@@ -34,6 +34,10 @@ COUNTS = ("n_cells", "depth", "n_factors", "n_regimes")
 AMOUNTS = ("quant_error", "min_compression", "anomaly_threshold")
 
 
+def default_cell_count(n_rows: int, n_regimes: int | None) -> int:
+    return min(max(n_rows // ROWS_PER_CELL, n_regimes or 3), MOST_DEFAULT_CELLS, n_rows)
+
+
 class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Compresses a numeric table into cells, lays them out as a map, and scores rows onto it.
 
@@ -225,12 +229,11 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return fewest_cells(
                 rows, counts, self.quantizer, self.quant_error, self.min_compression, self.random_state
             )
-        default = min(max(len(rows) // ROWS_PER_CELL, self.n_regimes or 3), MOST_DEFAULT_CELLS, len(rows))
         if (self.n_cells or 0) > len(rows):
             raise RegimecastError(
                 f"n_cells={self.n_cells} exceeds the rows, n_samples={len(rows)}. Lower it."
             )
-        return self.n_cells or default
+        return self.n_cells or default_cell_count(len(rows), self.n_regimes)
 
     def fit_sites(
         self,
@@ -288,6 +291,14 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _table(self, X: ArrayLike, reset: bool) -> np.ndarray:
         if not isinstance(X, pd.DataFrame):
             return validate_data(self, X, dtype=np.float64, reset=reset)
+        # scikit-learn keeps and checks only labels that are text. 0, 1, ... are mere positions.
+        positional = X.columns.equals(pd.RangeIndex(X.shape[1]))
+        has_names = not positional and (reset or hasattr(self, "feature_names_in_"))
+        if has_names and not all(type(label) is str for label in X.columns.tolist()):
+            X = X.set_axis(list(map(str, X.columns)), axis=1)
+        if X.columns.has_duplicates:
+            repeated = X.columns[X.columns.duplicated()][0]
+            raise RegimecastError(f"Two columns are named {repeated}. Rename one.")
         validate_data(self, X, reset=reset, skip_check_array=True)
         check_columns(X)
         return check_array(X.to_numpy(float), estimator=self)

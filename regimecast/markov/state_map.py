@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
-from regimecast.hvt.estimator import HVT
+from regimecast.hvt.estimator import HVT, default_cell_count
 from regimecast.hvt.space import members_of, nearest, one_thread
 from regimecast.hvt.storage import decode, encode, read_document, write_document
 from regimecast.markov.regime_names import name_regimes
@@ -151,9 +151,10 @@ def unfitted_hvt(features: pd.DataFrame, settings: HVTSettings, seed: int) -> HV
     """The estimator that the settings describe, if these features can fill it."""
     n_periods, n_series = features.shape
     if (settings.n_cells or 0) > n_periods:
+        default = default_cell_count(n_periods, settings.n_regimes)
         raise RegimecastError(
             f"hvt.n_cells is {settings.n_cells}, but only {n_periods} periods up to {features.index[-1]} "
-            f"can be mapped. Lower it (the default would be {max(n_periods // 4, 3)}), or use more history."
+            f"can be mapped. Lower it (the default would be {default}), or use more history."
         )
     if (settings.n_factors or 0) > n_series:
         raise RegimecastError(f"hvt.n_factors is {settings.n_factors}. Lower it to the {n_series} series.")

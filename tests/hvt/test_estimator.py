@@ -208,6 +208,22 @@ def test_bad_columns_are_named(value, message):
         HVT().fit(cloud().assign(extra=value))
 
 
+@pytest.mark.parametrize("labels", [[2, 5, 10, 30], ["spread", 5, 10, 30], [0.25, 0.5, 1.0, 2.0]])
+def test_labels_that_are_not_text_still_name_the_columns(tmp_path, labels):
+    table = cloud().set_axis(labels, axis=1)
+    HVT(6).fit(table).save(tmp_path / "map.json")
+    hvt = HVT.load(tmp_path / "map.json")
+    assert list(hvt.centroids_) == list(map(str, labels))
+    assert_array_equal(hvt.predict(table), HVT(6).fit_predict(cloud()))
+    with pytest.raises(ValueError, match="same order"):
+        hvt.predict(table[labels[::-1]])
+
+
+def test_a_repeated_column_name_is_refused():
+    with pytest.raises(RegimecastError, match="Two columns are named b"):
+        HVT().fit(cloud().set_axis(list("abbc"), axis=1))
+
+
 @pytest.mark.parametrize("parameters", [{}, {"depth": 2}, {"n_factors": 2, "method": "kmedians"}])
 def test_a_saved_map_scores_alike(tmp_path, parameters):
     hvt, new = HVT(np.int64(6), **parameters).fit(cloud()), cloud(seed=1)
