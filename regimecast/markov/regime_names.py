@@ -12,6 +12,8 @@ NOTABLE = 0.3
 """Standard deviations from its mean at which a series can lend a regime its name."""
 REDUNDANT = 0.85
 """A series with this correlation to one already in a name would add nothing."""
+ROUNDING = 1e-12
+"""Differences this small, relative to a series' size, come from the arithmetic alone."""
 PHRASES, MOST_PHRASES = 2, 4
 LONGEST_SUBJECT = 40
 UNREMARKABLE = "near average"
@@ -49,7 +51,7 @@ def name_regimes(
 
     A name in `earlier` is kept for as long as every phrase in it still holds.
     """
-    features = features.loc[:, features.nunique() > 1]
+    features = features.loc[:, features.std() > ROUNDING * features.mean().abs()]
     z_scores = (features - features.mean()) / features.std()
     correlation = (z_scores.T @ z_scores / (len(features) - 1)).abs()
     subjects = _subjects(panel, correlation)
@@ -64,7 +66,7 @@ def name_regimes(
         score, mean = scores.loc[regime], means.loc[regime]
         ranked = (score.abs() * weights)[score.abs() >= least].sort_values(ascending=False, kind="stable")
         return {
-            name: _phrase(panel, name, subjects[name], score[name] > 0, mean[name] > 0, trending[name])
+            name: _phrase(panel, name, subjects[name], score[name] > 0, mean[name], trending[name])
             for name in ranked.index
         }
 
@@ -113,14 +115,16 @@ def _subject(title: str) -> str:
     return words if len(words) <= LONGEST_SUBJECT else words[:LONGEST_SUBJECT].rsplit(" ", 1)[0] + "…"
 
 
-def _phrase(panel: Panel, name: str, subject: str, above: bool, positive: bool, trending: bool) -> str:
+def _phrase(panel: Panel, name: str, subject: str, above: bool, mean: float, trending: bool) -> str:
     transform = panel.transforms[name]
     if transform.differences == 0:
         return f"{'high' if above else 'low'} {subject}"
     if transform.differences == 2:
         return f"{'accelerating' if above else 'decelerating'} {subject}"
-    if subject == PRICES and transform.log and positive:
+    if subject == PRICES and transform.log and mean > 0:
         return f"{'high' if above else 'low'} inflation"
-    if positive:
+    if mean == 0:
+        return f"steady {subject}"
+    if mean > 0:
         return f"{('fast-rising' if trending else 'rising') if above else 'slowly rising'} {subject}"
     return f"{'slowly falling' if above else 'falling'} {subject}"

@@ -77,6 +77,7 @@ def test_locate_uses_the_known_series_alone():
     ("n_periods", "hvt", "message"),
     [
         (60, {"n_cells": 76}, "hvt.n_cells is 76, but only 48 periods up to 2019-12"),
+        (1000, {"n_cells": 999}, "the default would be 200"),
         (15, {}, "Only 3 periods up to 2019-12"),
         (60, {"n_factors": 5}, "Lower it to the 4 series"),
     ],
@@ -141,6 +142,15 @@ def test_a_name_lasts_only_while_it_is_true():
 )
 def test_words_fit_the_transform(title, transform, values, expected):
     assert list(names([title], np.c_[values], transform).values())[: len(expected)] == expected
+
+
+def test_a_pegged_rate_is_neither_rising_nor_falling():
+    assert names(["Federal Funds Rate"], [[-2], [0]], "yoy_diff")[2] == "steady policy rate"
+    assert names(["Federal Funds Rate"], [[2], [0]], "yoy_diff")[2] == "steady policy rate"
+
+
+def test_rounding_noise_names_no_regime():
+    assert names(["A", "B"], [[-1, 0.3], [0, 0.1 + 0.2], [1, 0.3]])[2] == "near average"
 
 
 def test_a_twin_series_adds_nothing_to_a_name():
