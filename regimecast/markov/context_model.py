@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from regimecast.errors import RegimecastError
 from regimecast.markov.context_tree import ContextTree, known_past
 from regimecast.markov.sequence_metrics import SequenceMetrics
-from regimecast.stats.checks import check_choice, check_count
+from regimecast.stats.checks import check_choice, check_count, check_time_order
 from regimecast.stats.discrete import draw_categories
 
 Criterion = Literal["bic", "aic"]
@@ -232,6 +232,7 @@ class ContextModel(BaseEstimator, ABC):
 
 
 def _as_series(symbols: Any) -> pd.Series:
+    check_time_order(symbols)
     if isinstance(symbols, str):
         symbols = list(symbols)
     if np.shape(symbols)[1:] == (1,):

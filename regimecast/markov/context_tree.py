@@ -107,7 +107,7 @@ class ContextTree:
     def descend(self, codes: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For depth 1, 2, ..., yield which of `rows` have a past that matches a node, and those nodes."""
         which, node = np.arange(len(rows)), np.zeros(len(rows), int)
-        for depth in range(1, self.depth[-1] + 1):
+        for depth in range(1, min(self.depth[-1], len(codes)) + 1):
             earlier = rows[which] - depth
             symbol = codes[earlier]
             node = self.children[node, symbol]

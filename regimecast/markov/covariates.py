@@ -51,7 +51,7 @@ class CovariateCoding:
         if absent := [name for name in self.columns if name not in table]:
             raise RegimecastError(f"Covariate {absent[0]} is absent. Pass the columns used in training.")
         table = table[self.columns]
-        for row, column in np.argwhere(table.isin([np.inf, -np.inf]).to_numpy() | table.isna().to_numpy()):
+        for row, column in np.argwhere(table.isin([np.inf, -np.inf]) | table.isna()):
             if needed[row]:
                 raise RegimecastError(
                     f"Covariate {self.columns[column]} has no finite value at {table.index[row]}. "

@@ -52,9 +52,8 @@ class RegimeCOVLMC(RegimeModel):
     def probabilities(self, horizon: int, rng: np.random.Generator) -> np.ndarray:
         steps = self.lag_ + horizon
         covariates = self._covariates_through(steps)
-        return self.chain_.forecast_proba(steps, covariates, history=self.history_, random_state=rng)[
-            self.lag_ :
-        ]
+        chances = self.chain_.forecast_proba(steps, covariates, history=self.history_, random_state=rng)
+        return chances[self.lag_ :]
 
     def _covariates_through(self, n_steps: int) -> pd.DataFrame:
         end = self.history_.index[-1] + n_steps

@@ -1,13 +1,12 @@
 """How well one-step probabilities classify the symbols of a sequence."""
 
 from dataclasses import dataclass
-from itertools import permutations
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr
-from sklearn.metrics import roc_auc_score, roc_curve
+from sklearn.metrics import roc_curve
 
 from regimecast.stats.discrete import tally
 
@@ -43,15 +42,11 @@ class SequenceMetrics:
         )
         # Rounded, so that noise in the last digits cannot pass for skill.
         scores = probabilities.round(12)
-        areas = []
-        for state, other in permutations(np.unique(codes), 2):
-            pair = (codes == state) | (codes == other)
-            areas.append(roc_auc_score(codes[pair] == state, scores[pair, state]))
+        auc = _hand_till_area(codes, scores)
         roc = None
-        if len(classes) == 2 and areas:
+        if len(classes) == 2 and not np.isnan(auc):
             names = ("false_positive_rate", "true_positive_rate", "threshold")
             roc = pd.DataFrame(dict(zip(names, roc_curve(codes, scores[:, 1]), strict=True)))
-        auc = float(np.mean(areas)) if areas else np.nan
         return cls(confusion, float(table.trace() / len(codes)), auc, roc, entr(probabilities).sum(axis=1))
 
     def __str__(self) -> str:
@@ -59,3 +54,19 @@ class SequenceMetrics:
             f"{self.confusion}\nAccuracy: {self.accuracy:.4f}\nAUC: {self.auc:.4f}\n"
             f"Mean entropy: {self.entropy.mean():.4f}"
         )
+
+
+def _hand_till_area(codes: np.ndarray, scores: np.ndarray) -> float:
+    """Over pairs of states, the mean chance that a state's score is higher at itself than at the other.
+
+    scikit-learn sorts the scores anew for each pair, which takes a minute for two hundred states.
+    """
+    states, labels, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    if len(states) < 2:
+        return np.nan
+    areas = np.empty((len(states), len(states)))
+    for label, column in enumerate(scores.T[states]):
+        own = np.sort(column[labels == label])
+        n_lower = (own.searchsorted(column, "left") + own.searchsorted(column, "right")) / 2
+        areas[label] = 1 - np.bincount(labels, n_lower) / (sizes * len(own))
+    return float(areas[~np.eye(len(states), dtype=bool)].mean())

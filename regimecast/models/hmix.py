@@ -3,6 +3,7 @@
 import numpy as np
 
 from regimecast.models.one_series import OneSeriesForecaster, Simulator, own_steps
+from regimecast.models.shocks import check_history
 from regimecast.panel import Panel
 from regimecast.stats.hidden_blocks import HiddenBlocks
 from regimecast.stats.mixture import Mixture
@@ -13,6 +14,7 @@ class Hmix(OneSeriesForecaster):
     """Each step follows its mixture, fitted on the working scale. Sampled blocks link the steps by rank."""
 
     def fit_series(self, panel: Panel, name: str) -> Simulator:
+        check_history(panel, name)
         options, training_rng = self.settings.hmix, np.random.default_rng(self.settings.seed)
         blocks = HiddenBlocks.fit(
             own_steps(panel, name),

@@ -7,8 +7,9 @@ from scipy.linalg import toeplitz
 from scipy.signal import lfilter
 
 from regimecast.errors import RegimecastError
-from regimecast.models.one_series import Simulator
+from regimecast.models.one_series import Simulator, own_steps
 from regimecast.panel import Panel
+from regimecast.phrases import count
 
 MIN_STEPS = 6
 FAST_YEARS, SLOW_YEARS, FAST_SHARE = 0.5, 5.0, 0.5
@@ -20,19 +21,23 @@ Moments = Callable[[int], tuple[np.ndarray, np.ndarray]]
 """n_steps -> the mean change since the last release, and its variance in any unit, at each step."""
 
 
+def check_history(panel: Panel, name: str) -> None:
+    if (n_steps := len(own_steps(panel, name))) < MIN_STEPS:
+        raise RegimecastError(
+            f"{name} has {count(n_steps, 'change')} up to {panel.origin}, but {MIN_STEPS} are needed. "
+            "Choose a later origin, or leave it out of the targets."
+        )
+
+
 def clipped_steps(panel: Panel, name: str) -> tuple[np.ndarray, np.ndarray]:
     """A target's steps up to its last release, with extremes clipped, and what was clipped off.
 
     A month like April 2020 would otherwise set every coefficient. The excess belongs in the errors.
     Both are NaN before the first step and in long gaps.
     """
+    check_history(panel, name)
     column = panel.series.index(name)
     steps = panel.steps.to_numpy()[: len(panel.levels) - panel.lags[column], column]
-    if (n_steps := np.isfinite(steps).sum()) < MIN_STEPS:
-        raise RegimecastError(
-            f"{name} has {n_steps} changes up to {panel.origin}, but {MIN_STEPS} are needed. "
-            "Choose a later origin, or leave it out of the targets."
-        )
     clipped = clip_extremes(steps)
     return clipped, steps - clipped
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from regimecast.settings.section import Section
+from regimecast.settings.section import Names, Section
 
 
 class HmixSettings(Section):
@@ -31,5 +31,5 @@ class VLMCSettings(Section):
     """The longest memory, in periods."""
     smoothing: float = Field(default=1.0, ge=0)
     """Pseudo-observations that pull each context towards the next shorter one."""
-    covariates: tuple[str, ...] | None = Field(default=None, min_length=1)
+    covariates: Names | None = Field(default=None, min_length=1)
     """Series for covlmc, as transformed. Default: the term spread, else the first principal component."""

@@ -33,6 +33,8 @@ class ARMAProcess:
     integrated: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
+        for name in ("ar", "ma"):  # (0.8) for (0.8,) is an easy slip.
+            object.__setattr__(self, name, tuple(np.ravel(getattr(self, name)).tolist()))
         if not self.variance >= 0:
             raise RegimecastError(f"ARMA cannot have variance {self.variance}. Give 0 or more.")
         if not ArmaProcess(*self._polynomials).isstationary:
@@ -41,8 +43,8 @@ class ARMAProcess:
     @classmethod
     def fit(cls, values: ArrayLike, order: tuple[int, int] | None = None) -> Self:
         """Fit by exact maximum likelihood. Without an order (p, q), BIC chooses one up to (2, 1)."""
-        if order and min(order) < 0:
-            raise RegimecastError(f"ARMA cannot have order {order}. Give lags of 0 or more.")
+        if order is not None and (np.shape(order) != (2,) or min(order) < 0):
+            raise RegimecastError(f"ARMA cannot have order {order}. Give (p, q), each 0 or more.")
         series = as_series(values, "ARMA", minimum=3 + 2 * sum(order or ()))
         centre, scale = mean_and_scale(series)
         if np.isinf(scale):
@@ -71,9 +73,10 @@ class ARMAProcess:
 
     def simulate(self, n_periods: int, n_paths: int = 1, rng: np.random.Generator | int = 0) -> np.ndarray:
         """Independent stationary paths, of shape (n_paths, n_periods)."""
-        shocks = np.random.default_rng(rng).normal(0, self.variance**0.5, (n_paths, BURN_IN + n_periods))
+        burn_in = BURN_IN if self.ar else len(self.ma)
+        shocks = np.random.default_rng(rng).normal(0, self.variance**0.5, (n_paths, burn_in + n_periods))
         ar, ma = self._polynomials
-        return self.mean + lfilter(ma, ar, shocks)[:, BURN_IN:]
+        return self.mean + lfilter(ma, ar, shocks)[:, burn_in:]
 
     def residuals(self, values: ArrayLike) -> np.ndarray:
         """Each value less its prediction from the values before it."""
@@ -88,7 +91,12 @@ class ARMAProcess:
         """Mean and variance of each of the `horizon` values that follow `values`."""
         check_count("horizon", horizon)
         ar, ma = self._polynomials
-        past = np.ravel(values) - self.mean
+        if (np.abs(np.roots(ma)) > 1.01).any():
+            raise RegimecastError(
+                f"ARMA with ma={self.ma} is not invertible, so its shocks cannot be read from the values. "
+                "Forecast with ARMAProcess.fit(values) instead."
+            )
+        past = as_series(values, "ARMA", minimum=3) - self.mean
         state = lfiltic(ma, ar, past[::-1], self.residuals(values)[::-1])
         mean = self.mean + lfilter(ma, ar, np.zeros(horizon), zi=state)[0]
         return mean, self.variance * np.cumsum(self.impulse_response(horizon) ** 2)

@@ -38,8 +38,18 @@ def check_columns(table: pd.DataFrame) -> None:
             )
 
 
+def check_time_order(values: object) -> None:
+    """Many downloads list the newest date first, and a model of those rows would forecast the past."""
+    dates = getattr(values, "index", None)
+    if not isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex):
+        return
+    if dates.is_monotonic_decreasing and not dates.is_monotonic_increasing:
+        raise RegimecastError("The dates run newest first. Put them in time order with sort_index().")
+
+
 def as_series(values: ArrayLike, model: str, minimum: int, gaps: bool = False) -> np.ndarray:
     """Return one series as floats. It has at least `minimum` values, and NaN only if `gaps` allows."""
+    check_time_order(values)
     series = _as_floats(values, model)
     if series.ndim == 2 and series.shape[1] == 1:
         series = series[:, 0]
@@ -61,8 +71,9 @@ def as_table(values: ArrayLike, model: str, columns: pd.Index | None = None) -> 
     if columns is not None and not labelled and table.shape[1] == len(columns):
         table.columns = columns
     if columns is not None and not table.columns.equals(columns):
-        if not columns.isin(table.columns).all():
-            raise RegimecastError(f"{model} was fitted on {len(columns)} other columns. Pass those.")
+        given = set(table.columns)
+        if absent := [label for label in columns if label not in given]:
+            raise RegimecastError(f"{model} was fitted with column {absent[0]}. Pass a table that has it.")
         table = table[columns]
     check_columns(table)
     return pd.DataFrame(table.to_numpy(float, copy=True), table.index, table.columns, copy=False)
@@ -70,9 +81,10 @@ def as_table(values: ArrayLike, model: str, columns: pd.Index | None = None) -> 
 
 def paired(predictors: ArrayLike, target: ArrayLike, model: str) -> tuple[pd.DataFrame, np.ndarray]:
     """Return predictors and a target, which may have NaN, on the same periods."""
-    table, series = as_table(predictors, model), as_series(target, model, minimum=2, gaps=True)
-    labelled = isinstance(predictors, pd.DataFrame) and isinstance(target, pd.Series)
-    if len(table) != len(series) or (labelled and not table.index.equals(pd.Series(target).index)):
+    table = as_table(predictors, model)
+    series = as_series(_as_floats(target, model), model, minimum=2, gaps=True)
+    indexes = [given.index for given in (predictors, target) if isinstance(given, pd.DataFrame | pd.Series)]
+    if len(table) != len(series) or (len(indexes) == 2 and not indexes[0].equals(indexes[1])):
         raise RegimecastError(f"{model} needs the same periods in the predictors and the target. Align them.")
     return table, series
 

@@ -8,10 +8,12 @@ from regimecast.stats.checks import check_count
 
 MIN_TRAINING_ROWS = 2
 
+Fold = tuple[np.ndarray, np.ndarray]
+
 
 def time_folds(
     known: np.ndarray, scheme: Scheme = "recursive", n_folds: int = 5, horizon: int = 1
-) -> list[tuple[np.ndarray, np.ndarray]]:
+) -> list[Fold]:
     """Return the (training, test) rows of each fold. Test rows are consecutive blocks.
 
     `recursive` and `rolling` test the later half of the periods, training on all earlier ones or on a window
@@ -26,7 +28,17 @@ def time_folds(
     """
     check_count("horizon", horizon)
     # Blocks ignore the last outcomes' absence, so that every horizon has the same ones and can share work.
-    periods = np.arange(known.argmax(), len(known))
+    # Only where a long gap leaves such blocks empty are they cut from the known periods instead.
+    for periods in (np.arange(known.argmax(), len(known)), np.flatnonzero(known)):
+        if len(periods) > 1 and len(folds := _folds(periods, known, scheme, n_folds, horizon)) >= 2:
+            return folds
+    raise RegimecastError(
+        f"{known.sum()} outcomes are too few to cross-validate at horizon {horizon}. "
+        "Give a longer history or a shorter horizon."
+    )
+
+
+def _folds(periods: np.ndarray, known: np.ndarray, scheme: Scheme, n_folds: int, horizon: int) -> list[Fold]:
     half, folds = len(periods) // 2, []
     tested = periods if scheme == "kfold" else periods[half:]
     for block in np.array_split(tested, min(n_folds, len(tested))):
@@ -38,9 +50,4 @@ def time_folds(
         train, test = periods[usable & known[periods]], block[known[block]]
         if len(train) >= MIN_TRAINING_ROWS and len(test):
             folds.append((train, test))
-    if len(folds) < 2:
-        raise RegimecastError(
-            f"{known.sum()} outcomes are too few to cross-validate at horizon {horizon}. "
-            "Give a longer history or a shorter horizon."
-        )
     return folds

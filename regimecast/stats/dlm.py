@@ -84,12 +84,15 @@ class DynamicLinearModel:
     def filter(self, values: ArrayLike) -> pd.DataFrame:
         """The states given the values up to each period, and the `error` in predicting each value.
 
-        The first errors, made before the states are known at all, are NaN.
+        Each is NaN until the values can tell it at all. A level takes one, and a trend two.
         """
         system, _ = self._system(values)
         result = system.filter()
         errors = np.where(result.forecasts_error_diffuse_cov[0, 0] > 0, np.nan, result.forecasts_error[0])
-        return _by_period(result.filtered_state, values).assign(error=errors)
+        seen = ~np.isnan(system.endog[0])
+        known = np.tile(seen.cumsum() >= system.k_states, (system.k_states, 1))
+        known[0] |= seen
+        return _by_period(np.where(known, result.filtered_state, np.nan), values).assign(error=errors)
 
     def decompose(self, values: ArrayLike) -> pd.DataFrame:
         """The states given all the values, later ones too, and the `noise` that is left."""

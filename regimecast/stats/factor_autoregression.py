@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
 from regimecast.settings.families import FactorSettings, Selection, check_options
-from regimecast.stats.checks import paired
+from regimecast.stats.checks import check_count, check_time_order, paired
 from regimecast.stats.cross_validation import time_folds
 from regimecast.stats.factors import Factors
 from regimecast.stats.lags import future_mean, lagged
@@ -61,6 +61,8 @@ class FactorAutoregression:
         pass the same `shared` dict, which keeps those of the first n rows, and their scores, under n.
         """
         check_options(self, FactorSettings)
+        check_count("max_lags", self.max_lags, 0)
+        check_time_order(predictors)
         table, values = paired(predictors, series, "The factor autoregression")
         outcomes, own = future_mean(values, self.horizon), lagged(values, self.max_lags)
         known = ~np.isnan(outcomes)

@@ -41,6 +41,8 @@ class Factors:
         """Only partial least squares uses the target, and then leaves out the rows where it is NaN."""
         check_options(self, FactorSettings)
         table = as_table(predictors, "A factor model")
+        if not len(table):
+            raise RegimecastError("The predictors have no rows. Pass at least one.")
         if self.method == "pls":
             if target is None:
                 raise RegimecastError("Partial least squares needs a target. Pass one, or use method pca.")

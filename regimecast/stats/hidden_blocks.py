@@ -73,6 +73,5 @@ class HiddenBlocks:
         symbols = rng.permutation(symbols)[:n_paths]
         sizes = np.bincount(self.window_symbols)
         drawn = (sizes.cumsum() - sizes)[symbols] + rng.integers(sizes[symbols])
-        return self.windows[self.window_symbols.argsort(kind="stable")[drawn]].reshape(n_paths, -1)[
-            :, :n_steps
-        ]
+        blocks = self.windows[self.window_symbols.argsort(kind="stable")[drawn]]
+        return blocks.reshape(n_paths, -1)[:, :n_steps]

@@ -13,7 +13,7 @@ from sklearn.linear_model import enet_path
 
 from regimecast.errors import RegimecastError
 from regimecast.settings.families import PenalizedSettings, PenaltyKind, Rule, Scheme, check_options
-from regimecast.stats.checks import as_table, paired
+from regimecast.stats.checks import as_table, check_time_order, paired
 from regimecast.stats.cross_validation import time_folds
 from regimecast.stats.scaling import mean_and_scale
 
@@ -59,6 +59,7 @@ class PenalizedRegression:
     def fit(self, predictors: ArrayLike, target: ArrayLike) -> Self:
         """Learn from rows in time order. Rows whose target is NaN are left out."""
         check_options(self, PenalizedSettings)
+        check_time_order(predictors)
         table, outcomes = paired(predictors, target, "Penalized regression")
         if unknown := [label for label in self.unpenalized if label not in table]:
             raise RegimecastError(f"unpenalized names {unknown[0]}, which is no predictor. Correct it.")

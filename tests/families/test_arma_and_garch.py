@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -64,17 +66,33 @@ def test_bic_finds_the_order(ar, ma):
     assert fitted.ma == pytest.approx(ma, abs=0.07)
 
 
-def test_simulated_arma_is_stationary_from_its_first_period():
-    paths = ARMAProcess(0.5, (0.8,), (0.2,), 2.0).simulate(2, n_paths=4000)
-    assert paths[:, 0].mean() == pytest.approx(2.5, abs=0.15)
-    assert paths[:, 0].var() == pytest.approx(2 * (1 + 2 * 0.8 * 0.2 + 0.2**2) / (1 - 0.8**2), rel=0.07)
+@pytest.mark.parametrize(
+    ("ar", "ma", "variance"),
+    [((0.8,), (0.2,), (1 + 2 * 0.8 * 0.2 + 0.2**2) / (1 - 0.8**2)), ((), (0.5, 0.5), 1.5)],
+)
+def test_simulated_arma_is_stationary_from_its_first_period(ar, ma, variance):
+    paths = ARMAProcess(0.5, ar, ma, 2.0).simulate(2, n_paths=4000)
+    assert paths[:, 0].mean() == pytest.approx(0.5 / (1 - sum(ar)), abs=0.15)
+    assert paths[:, 0].var() == pytest.approx(2 * variance, rel=0.07)
 
 
 def test_a_random_walk_spreads_in_step_with_time_and_is_recovered():
     walk = RandomWalk(drift=0.5, variance=4, start=100)
     ends = walk.simulate(25, n_paths=4000)[:, -1]
     assert (ends.mean(), ends.var()) == pytest.approx((112.5, 100), rel=0.06)
-    assert RandomWalk.fit([1, 2, 5, 7]) == pytest.approx(RandomWalk(2, 2 / 3, 7))
+    assert vars(RandomWalk.fit([1, 2, 5, 7])) == pytest.approx({"drift": 2, "variance": 2 / 3, "start": 7})
+
+
+def test_a_random_walk_needs_memory_for_its_own_periods_alone():
+    tracemalloc.start()
+    paths = RandomWalk().simulate(12, n_paths=5000)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10 * paths.nbytes
+
+
+def test_a_lone_coefficient_is_one_lag():
+    assert ARMAProcess(1, ar=0.8, ma=[0.2]) == ARMAProcess(1, (0.8,), (0.2,))
 
 
 def test_garch_is_recovered_from_its_own_path():
@@ -128,7 +146,14 @@ def test_garch_intervals_hold_the_truth():
         (lambda: ARMAProcess.fit([1, 2, np.nan, 4, 5]), "nan at position 2"),
         (lambda: ARMAProcess.fit([1, 2, 3, 4], (2, 1)), "needs 9 values, but has 4"),
         (lambda: ARMAProcess.fit(np.ones((9, 2))), "one series"),
+        (lambda: ARMAProcess.fit(np.arange(30), (1, 0, 1)), r"Give \(p, q\)"),
+        (lambda: ARMAProcess.fit(np.arange(30), 1), r"Give \(p, q\)"),
         (lambda: ARMAProcess(ar=(1.0,)), "not stationary"),
+        (lambda: ARMAProcess(ma=(2.0,)).forecast(np.arange(30), 1), "not invertible"),
+        (
+            lambda: RandomWalk.fit(pd.Series([3, 2, 1], pd.date_range("2000", periods=3)[::-1])),
+            "newest first",
+        ),
         (lambda: GARCHProcess(arch=0.5, garch=0.5), "under 1"),
         (lambda: GARCHProcess.fit(list("abcde")), "numbers only"),
         (lambda: monte_carlo_intervals(RandomWalk(), 50, level=95), "level 95"),

@@ -62,6 +62,13 @@ def test_filter_is_the_textbook_recursion_and_steps_over_gaps():
     assert_allclose(spread, variance + 4 + 1.5 * np.arange(1, 4), rtol=1e-6)
 
 
+def test_a_state_is_unknown_until_enough_values_are_seen():
+    filtered = LINEAR.filter([np.nan, 100, np.nan, 106])
+    assert_allclose(filtered["level"], [np.nan, 100, np.nan, 106])
+    assert_allclose(filtered["trend"], [np.nan, np.nan, np.nan, 3])
+    assert_allclose(CONSTANT.filter([np.nan, 100, np.nan, 100])["level"], [np.nan, 100, 100, 100])
+
+
 def test_a_smooth_trend_decomposes_by_penalized_least_squares():
     dates = pd.period_range("2000-01", periods=40, freq="M")
     values = LINEAR.simulate(40, start=[100, 1])["observation"].set_axis(dates)

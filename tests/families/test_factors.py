@@ -129,6 +129,8 @@ def test_sharing_components_changes_nothing(method):
     ("call", "message"),
     [
         (lambda x: Factors("pls").fit(x), "needs a target"),
+        (lambda x: Factors().fit(x[:0]), "no rows"),
+        (lambda x: FactorAutoregression(max_lags=-1).fit(x, x["x0"]), "max_lags must be"),
         (lambda x: Factors(count=0).fit(x), "count cannot be 0"),
         (lambda x: FactorAutoregression(selection="aic").fit(x, x["x0"]), "selection cannot be 'aic'"),
         (lambda x: FactorAutoregression(horizon=0).fit(x, x["x0"]), "horizon must be a whole number"),

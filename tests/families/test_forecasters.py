@@ -16,7 +16,8 @@ from regimecast.stats.arma import ARMAProcess
 from regimecast.stats.garch import GARCHProcess
 
 pytestmark = pytest.mark.filterwarnings("error")
-every_family = pytest.mark.parametrize("name", ["dlm", "arma", "garch", "penalized", "factor"])
+FAMILIES = ["dlm", "arma", "garch", "penalized", "factor"]
+every_family = pytest.mark.parametrize("name", FAMILIES)
 wide_families = pytest.mark.parametrize("name", ["penalized", "factor"])
 
 
@@ -99,7 +100,15 @@ def test_a_long_gap_and_a_dead_target(name):
     assert paths.shape == (100, 42) and np.abs(paths).max() < 3
 
 
-@every_family
+@wide_families
+def test_a_target_that_resumes_after_half_of_its_history(name):
+    panel = synthetic_panel(n_periods=200, n_series=2, targets=("s0",))
+    observed = panel.observed.copy()
+    observed.iloc[90:-4, 0] = False
+    assert 0.003 < changes(name, replace(panel, observed=observed))[:, 0].std() < 0.02
+
+
+@pytest.mark.parametrize("name", [*FAMILIES, "hmix"])
 def test_too_short_a_target_is_named(name):
     with pytest.raises(RegimecastError, match="s0 has 4 changes up to 2019-12, but 6 are needed"):
         make_forecaster(name).fit(synthetic_panel(n_periods=5))

@@ -22,6 +22,10 @@ def sparse_problem(n_rows=160, n_columns=20):
     return table, 4 + 0.02 * table["x3"] - table["x7"] + rng.normal(0, 0.5, n_rows)
 
 
+def dated(table):
+    return table.set_axis(pd.period_range("2000-01", periods=len(table), freq="M"))
+
+
 def oracle(kind, penalty, table, target):
     """scikit-learn's own estimator on standardised data, as a function that predicts in original units."""
     ratio = 1 if kind == "lasso" else 0.5
@@ -109,9 +113,13 @@ def test_arrays_wider_than_long_with_a_constant_column():
         (lambda x, y: PenalizedRegression().fit(x.shift(), y), "Column x0 is NaN or infinite in row 0"),
         (lambda x, y: PenalizedRegression().fit(x.assign(day="1 May"), y), "Column day is not numeric"),
         (lambda x, y: PenalizedRegression().fit(x, y[::-1]), "same periods"),
+        (lambda x, y: PenalizedRegression().fit(x["x3"], y[::-1]), "same periods"),
+        (lambda x, y: PenalizedRegression().fit(x, y[::-1].to_frame()), "same periods"),
+        (lambda x, y: PenalizedRegression().fit(dated(x)[::-1], y.to_numpy()), "newest first"),
+        (lambda x, y: PenalizedRegression().fit(x, y).predict(dated(x).iloc[-1]), "column x0"),
         (lambda x, y: PenalizedRegression(horizon=150).fit(x, y), "too few to cross-validate"),
         (lambda x, y: PenalizedRegression(unpenalized=["z"]).fit(x, y), "names z"),
-        (lambda x, y: PenalizedRegression().fit(x, y).predict(x.iloc[:, 1:]), "other columns"),
+        (lambda x, y: PenalizedRegression().fit(x, y).predict(x.iloc[:, 1:]), "column x0"),
     ],
 )
 def test_bad_input_is_named(call, message):

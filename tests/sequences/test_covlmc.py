@@ -61,9 +61,10 @@ def test_a_categorical_covariate_gives_each_levels_frequency():
         model.predict([1], ["other"])
 
 
-def test_a_constant_covariate_leaves_a_plain_chain():
+@pytest.mark.parametrize("n_columns", [0, 1])
+def test_a_constant_covariate_or_none_leaves_a_plain_chain(n_columns):
     symbols, x = driven(2000)
-    model = COVLMC().fit(symbols, 0 * x)
+    model = COVLMC().fit(symbols, 0 * x.iloc[:, :n_columns])
     assert model.covariate_depth_ == 0
     assert 1 <= model.depth_ <= 2
 

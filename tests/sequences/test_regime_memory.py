@@ -44,7 +44,7 @@ def test_horizons_count_from_the_origin_when_the_regimes_end_early(name):
 
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"recession": {"yield_curve": "GS10"}}, {"vlmc": {"covariates": ["GS10"]}}],
+    [{}, {"recession": {"yield_curve": "GS10"}}, {"vlmc": {"covariates": "GS10"}}],
 )
 def test_covlmc_follows_its_covariate(settings):
     rng, levels, chances = np.random.default_rng(0), synthetic_levels(), []

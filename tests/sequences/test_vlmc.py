@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
 
 from regimecast.errors import RegimecastError
 from regimecast.markov.sequence_metrics import SequenceMetrics
@@ -103,6 +104,10 @@ def test_a_row_never_sees_its_own_symbol_or_later_ones():
     assert_array_equal(model.predict_proba(symbols)[:101], model.predict_proba(flipped)[:101])
 
 
+def test_the_first_symbol_is_predicted_from_no_past():
+    assert_allclose(VLMC().fit("aab" * 20).predict_proba([], include_next=True), [[2 / 3, 1 / 3]])
+
+
 def test_an_impossible_symbol_has_no_likelihood_unless_smoothed():
     assert VLMC().fit("ab" * 20).log_likelihood("abb").value == -np.inf
     smoothed = VLMC(smoothing=1).fit("ab" * 20)
@@ -132,6 +137,7 @@ def test_degenerate_sequences_fit(symbols):
     ("call", "message"),
     [
         (lambda: VLMC().fit([]), "no symbols"),
+        (lambda: VLMC().fit(pd.Series(1, pd.date_range("2000", periods=3)[::-1])), "newest first"),
         (lambda: VLMC().fit(np.zeros((5, 2))), "one sequence"),
         (lambda: VLMC().fit(np.arange(300) / 7), "300 distinct"),
         (lambda: VLMC("bicc").fit("ab"), "Did you mean bic"),
@@ -154,6 +160,16 @@ def test_metrics_by_hand():
     assert (metrics.accuracy, metrics.auc) == (0.75, 0.875)
     assert np.trapezoid(metrics.roc["true_positive_rate"], metrics.roc["false_positive_rate"]) == 0.875
     assert metrics.entropy[2:] == pytest.approx([0.6730117, 0])
+
+
+def test_the_area_for_several_states_is_hand_and_tills():
+    rng = np.random.default_rng(0)
+    chances = rng.multinomial(8, [0.2, 0.3, 0.1, 0.4], 300) / 8
+    codes = rng.multinomial(1, chances).argmax(axis=1)
+    expected = roc_auc_score(codes, chances, multi_class="ovo")
+    # A fifth state, which never occurs, is in no pair.
+    found = SequenceMetrics.of(codes, np.pad(chances, [(0, 0), (0, 1)]), np.arange(5))
+    assert found.auc == pytest.approx(expected)
 
 
 def test_rounding_noise_is_no_skill():
