@@ -11,15 +11,15 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import SeriesInfo
+from regimecast.sources.date_columns import CALENDAR_NAME
 from regimecast.sources.grids import MAX_SERIES, check_limit, label
-from regimecast.sources.numbers import NumberReader, is_number, is_numeric
+from regimecast.sources.numbers import NumberReader, is_number
 from regimecast.sources.observations import RawSeries
 from regimecast.sources.tables import NoTable, Table
 from regimecast.sources.titles import known_title
 
 _ID_NAME = re.compile(r"unique.?id|series(.?id)?|item.?id|variable", re.I)
 _VALUE_NAME = re.compile(r"y|value|obs.?value", re.I)
-_CALENDAR_NAME = re.compile(r"year|quarter|month|day", re.I)
 _ROW_NAME = re.compile(r"|unnamed: ?\d+|index|row|id|no\.?|#|\.\.\.1", re.I)
 _ALFRED_NAME = re.compile(r"(.+)_([12]\d{7})")
 
@@ -31,11 +31,9 @@ def read_series(
     check_limit(table.grid.name, len(table.names), MAX_SERIES, "series")
     columns = [column for column in table.names if not _is_bookkeeping(table, column)]
     numeric = [
-        column
-        for column in columns
-        if table.names[column] in (wanted or ()) or is_numeric(table.cells(column))
+        column for column in columns if table.names[column] in (wanted or ()) or column not in table.textual
     ]
-    id_columns = _find_id_columns(table, [column for column in columns if column not in numeric])
+    id_columns = _find_id_columns(table, sorted(set(columns) - set(numeric)))
     numeric = [column for column in numeric if column not in id_columns]
     if id_columns:
         numeric = [column for column in numeric if _VALUE_NAME.fullmatch(table.names[column])] or numeric
@@ -67,9 +65,9 @@ def text_columns(table: Table) -> list[str]:
     return [
         name
         for column, name in table.names.items()
-        if not is_numeric(cells := table.cells(column))
+        if column in table.textual
         and not _ID_NAME.fullmatch(name)
-        and any(map(is_number, cells[:: len(cells) // 200 + 1]))
+        and any(map(is_number, table.cells(column)[:: len(table.rows) // 200 + 1]))
     ]
 
 
@@ -86,7 +84,7 @@ def _unit_in(name: str) -> str:
 def _is_bookkeeping(table: Table, column: int) -> bool:
     """Whether a column numbers the rows or repeats a part of the date."""
     name = table.names[column]
-    if _CALENDAR_NAME.fullmatch(name):
+    if CALENDAR_NAME.fullmatch(name):
         return True
     leading = column < table.date_column
     if not (leading or _ROW_NAME.fullmatch(name)) or _ID_NAME.fullmatch(name):
@@ -103,7 +101,7 @@ def _find_id_columns(table: Table, textual: list[int]) -> list[int]:
     """The columns that name each row's series in a long table: those that tell many repeated dates apart."""
 
     def distinct_rows(columns: list[int]) -> int:
-        keys = pd.DataFrame(table.grid.cells[table.rows[:, None], columns]).assign(date=table.dates)
+        keys = pd.DataFrame(table.body[:, columns]).assign(date=table.dates)
         return int((~keys.duplicated()).sum())
 
     def repeats(column: int) -> bool:
@@ -125,9 +123,7 @@ def _split(
         return
     ids = table.cells(id_columns[0])
     if len(id_columns) > 1:
-        ids = np.array(
-            ["_".join(map(label, row)) for row in table.grid.cells[table.rows[:, None], id_columns]]
-        )
+        ids = np.array(["_".join(map(label, row)) for row in table.body[:, id_columns]])
     codes, written = pd.factorize(ids)
     # Ids that were typed as "gdp" and "GDP." are one series, under its commonest spelling.
     spellings = defaultdict(list)

@@ -24,7 +24,7 @@ _FORMS = [
         rf"(?P<either>\d\d?)[-/.]\s?(?P<other>\d\d?)[-/.]\s?{_YEAR}{_TIME}",
         r"(?P<year>\d{4})(?:[-/:年]|[- :_]?m)(?P<month>\d\d?)月?",
         r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
-        r"(?P<year>\d{4})[-/ :._]?q(?P<quarter>[1-4])",
+        r"(?P<year>\d{4})[-/ :._]?q0?(?P<quarter>[1-4])",
         rf"q(?P<quarter>[1-4])[-/ ']*{_YEAR}",
         rf"(?P<quarter>[1-4])q[-/ ']*{_YEAR}",
         rf"(?P<name>[a-z]{{3,9}})[-/ .,']*{_YEAR}",
@@ -33,6 +33,8 @@ _FORMS = [
         rf"(?P<name>[a-z]{{3,9}})[-/ .]+(?P<day>\d\d?)[-/ ,]+{_YEAR}{_TIME}",
     )
 ]
+_TRIMMINGS = re.compile(r"^(mon|tues|wednes|thurs|fri|satur|sun)day,? |\s*(\([a-z]\)|\*+)$")
+"""The weekday of a spreadsheet's long date, and the flag of a provisional month."""
 _NUMBER_FORMS = [
     re.compile(form)
     for form in (
@@ -40,8 +42,9 @@ _NUMBER_FORMS = [
         r"(?P<month>[01]\d)\.(?P<year>[12]\d{3})",
     )
 ]
-_SPREADSHEET_EPOCH = date(1899, 12, 30)
+SPREADSHEET_EPOCH = date(1899, 12, 30)
 _STRAY_DAYS = 3653
+_PROJECTED_YEARS = 10
 
 
 class Written(NamedTuple):
@@ -59,17 +62,20 @@ def split_date(cell: object) -> Written | None:
     if not isinstance(cell, str):
         return None
     text = unicodedata.normalize("NFKC", cell).strip().strip("'").lower()
-    return _first_match(_FORMS, text)
+    if (written := _first_match(_FORMS, text)) is None and (bare := _TRIMMINGS.sub("", text)) != text:
+        return _first_match(_FORMS, bare)
+    return written
 
 
 def split_number_date(cell: object, serial: bool) -> Written | None:
     """Read 2024, 202401, 2024.01, 01.2024 or 20240131, or with `serial` a spreadsheet's count of days."""
     text = str(cell).strip().removesuffix(".0")
     if not serial:
-        return _first_match(_NUMBER_FORMS, text)
+        # As a number, October 2024 loses its last digit.
+        return _first_match(_NUMBER_FORMS, text + "0" * (text[4:] == ".1"))
     if not re.fullmatch(r"\d{3,5}", text):
         return None
-    day = _SPREADSHEET_EPOCH + timedelta(int(text))
+    day = SPREADSHEET_EPOCH + timedelta(int(text))
     return Written(day.year, day.month, day.day)
 
 
@@ -89,16 +95,16 @@ def _written(match: re.Match[str]) -> Written | None:
 
 
 def resolve_dates(
-    written: Sequence[Written], day_first: bool | None, cite: Callable[[int], str]
+    written: Sequence[Written], has_values: np.ndarray, day_first: bool | None, cite: Callable[[int], str]
 ) -> np.ndarray:
     """Return datetime64[D] for a whole column. `cite` names the place and the text of an entry."""
     fields: np.ndarray = np.fromiter(chain.from_iterable(written), int).reshape(-1, 4).T
     written_years, months, days, swappable = fields[0], fields[1], fields[2], fields[3] == 1
-    years = _full_years(written_years)
+    years = _full_years(written_years, has_values)
     swapped = _assemble(years, np.where(swappable, days, months), np.where(swappable, months, days))
     readings = {False: _assemble(years, months, days), True: swapped}
     if swappable.all() and not any(map(_in_order, readings.values())):
-        year_first = _assemble(_full_years(months), days, written_years)
+        year_first = _assemble(_full_years(months, has_values), days, written_years)
         readings = dict.fromkeys(readings, year_first) if _in_order(year_first) else readings
     if day_first is None:
         day_first = _choose_order(readings, swappable, cite)
@@ -107,6 +113,12 @@ def resolve_dates(
     if (invalid := np.isnat(dates)).any():
         order = f" with the {'day' if day_first else 'month'} first" if swappable[invalid.argmax()] else ""
         raise RegimecastError(f"{cite(int(invalid.argmax()))} is no valid date{order}. Correct it.")
+    newest = int(np.where(has_values, dates, dates.min()).argmax())
+    year = dates[newest].item().year
+    if written_years[newest] < 100 and year + 100 <= date.today().year + _PROJECTED_YEARS:
+        raise RegimecastError(
+            f"{cite(newest)} may be in {year} or {year + 100}. Write years with four digits."
+        )
     distinct = np.unique(dates)
     if (
         len(distinct) > 8
@@ -114,6 +126,7 @@ def resolve_dates(
         and np.ptp(years) > 1
     ):
         raise RegimecastError(f"{cite(0)} may be a month or a quarter. Write quarters as 2024Q1.")
+    distinct = np.unique(dates[has_values])
     for end, neighbour in ((0, 1), (-1, -2)) if len(distinct) > 24 else ():
         if abs((distinct[end] - distinct[neighbour]).astype(int)) > _STRAY_DAYS:
             place = cite(int((dates == distinct[end]).argmax()))
@@ -126,15 +139,18 @@ def _in_order(values: np.ndarray) -> bool:
     return bool((values[1:] >= values[:-1]).all() or (values[1:] <= values[:-1]).all())
 
 
-def _full_years(years: np.ndarray) -> np.ndarray:
-    """A two-digit year is the latest that is not in the future, unless the rows' order says otherwise."""
+def _full_years(years: np.ndarray, has_values: np.ndarray) -> np.ndarray:
+    """A two-digit year is the latest that is not in the future, unless the rows' order says otherwise.
+
+    Rows that wait for their values may run far into the future.
+    """
     short = years < 100
     if not short.any():
         return years
     limit = date.today().year + 1
     counted = np.unwrap(years, period=100)
     if short.all() and _in_order(counted):
-        return counted + (limit - counted.max()) // 100 * 100
+        return counted + (limit - counted[has_values].max()) // 100 * 100
     return np.where(short, years + (limit - years) // 100 * 100, years)
 
 

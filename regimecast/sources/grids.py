@@ -25,6 +25,10 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".zip", *PARQUET, *WORKBOOKS)
 
+_DELIMITERS = ",;\t|"
+_AFTER_DATE = re.compile(r"[\d/.MQ-]{6,10}([;\t|])(?![ \t]*[,;|])")
+_SPLIT_NUMBER = re.compile(r",-?[1-9]\d{0,2},\d{3}(\.\d+)?,")
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -90,7 +94,10 @@ def _read_text(name: str, content: bytes) -> Grid:
 
     # Rows from the middle are data, whatever stands above or below the table.
     dated = [line for line in lines[len(lines) // 3 :][:2000] if re.search(r"\d", line)] or lines
-    dialect = Sniffer().sniff("".join(dated[: max(2, min(20, 4000 // len(dated[0])))]), delimiters=",;\t|")
+    sample = dated[: max(2, min(20, 4000 // len(dated[0])))]
+    # What follows each line's date is the delimiter, even where decimal commas split the lines as evenly.
+    marks = {match[1] if (match := _AFTER_DATE.match(line)) else _DELIMITERS for line in sample}
+    dialect = Sniffer().sniff("".join(sample), delimiters=marks.pop() if len(marks) == 1 else _DELIMITERS)
     delimiter = (dialect.delimiter or " ") if dialect else ","
     _check_shape(name, len(lines) - 1, dated[0].count(delimiter) + 1)
     # Tuples, because the garbage collector would walk a million lists again and again.
@@ -98,10 +105,35 @@ def _read_text(name: str, content: bytes) -> Grid:
     for number, row in enumerate(rows if len(rows) < len(lines) else (), 1):
         if row and row[-1].count("\n") > 10:
             raise RegimecastError(f"{name}, line {number}: a quotation mark is never closed. Remove it.")
+    if len(rows) == len(lines):
+        _refuse_shifted_row(name, lines, np.fromiter(map(len, rows), int), delimiter)
     width = max(map(len, rows))
     _check_shape(name, len(rows) - 1, width)
     cells = np.array([row + ("",) * (width - len(row)) for row in rows], object)
     return Grid(name, cells.reshape(len(rows), width), delimiter)
+
+
+def _refuse_shifted_row(name: str, lines: list[str], lengths: np.ndarray, delimiter: str) -> None:
+    """A row with a cell too many or too few would put its values under the wrong names."""
+    usual = np.bincount(lengths[lengths > 1], minlength=1).argmax()
+    for row in np.flatnonzero(lengths > usual) if delimiter == "," else ():
+        if lines[row].rstrip().endswith(",") and (number := _SPLIT_NUMBER.search(lines[row])):
+            raise RegimecastError(
+                f"{name}, line {row + 1} has a cell too many, and {number[0][1:-1]} may be one number. "
+                "Remove its comma, or else the last one."
+            )
+    if delimiter == " ":
+        blanks = {
+            row: [len(run) for run in re.findall(" +", line.strip())]
+            for row, line in enumerate(lines)
+            if re.fullmatch(r"\S*\d\S*( +[-+\d.,]+)+", line.strip())
+        }
+        most = max(map(len, blanks.values()), default=0)
+        widest = max((max(runs) for runs in blanks.values() if len(runs) == most), default=0)
+        if gappy := [row for row, runs in blanks.items() if max(runs) > widest]:
+            raise RegimecastError(
+                f"{name}, line {gappy[0] + 1} leaves a column blank. Write NA there, or save the file as CSV."
+            )
 
 
 def _read_workbook(name: str, content: bytes) -> list[Grid]:

@@ -18,7 +18,12 @@ _DECORATED = re.compile(
 )
 _FOOTNOTE = re.compile(r"\s*(\([a-z]\)|\*+|\s[bepr])$", re.I)
 """Statistical offices flag provisional and revised values."""
-_DASHES = dict.fromkeys(map(ord, "\u2212\u2013\u2014"), "-") | {0x2019: "'"}
+_PLAIN_MARKS = (
+    dict.fromkeys(map(ord, "\u2212\u2013\u2014\ufe58"), "-")
+    | dict.fromkeys(map(ord, "⁰¹²³⁴⁵⁶⁷⁸⁹"), "*")
+    | {0x2019: "'"}
+)
+"""A raised digit is a footnote, which Unicode's normal form would make one more digit of the number."""
 _FIRST_CHARACTERS = 300
 
 
@@ -39,7 +44,7 @@ _GROUPED = {
 
 
 def _tidy(cell: object) -> str:
-    return unicodedata.normalize("NFKC", str(cell)).translate(_DASHES).strip().lstrip("'")
+    return unicodedata.normalize("NFKC", str(cell).translate(_PLAIN_MARKS)).strip().lstrip("'")
 
 
 def is_missing(cell: object) -> bool:
@@ -68,27 +73,13 @@ class NumberReader:
     def read(self, cells: np.ndarray, cite: Callable[[int], str]) -> tuple[np.ndarray, str]:
         """Return a column's values and the unit written beside them. `cite` names a cell and its text."""
         text = _text_of(cells)
-        decimal = (
-            self.decimal or _proven_decimal(text) or self._table_decimal or self._presume(text, cells, cite)
-        )
-        if (plain := _read_plain(cells, text, decimal)) is not None:
-            return plain, ""
-
-        values = np.full(len(cells), np.nan)
-        units: dict[str, int] = {}
-        for row, cell in enumerate(cells):
-            if not is_missing(cell):
-                values[row], unit = (cell, "") if isinstance(cell, float) else _read_cell(cell, decimal)
-                if not np.isfinite(values[row]):
-                    raise RegimecastError(
-                        f"{cite(row)} is not a number. Correct it, or leave the cell empty."
-                    )
-                units.setdefault(unit, row)
-        if len(units) > 1:
-            odd = max(units.values())
-            raise RegimecastError(f"{cite(odd)} is not in the unit of the values before it. Use one unit.")
-        _refuse_stray_mark(cells, values, decimal, cite)
-        return values, next(iter(units), "")
+        known = self.decimal or _proven_decimal(text)
+        decimal = known or self._table_decimal or self._presume(text, cells, cite)
+        plain = _read_plain(cells, text, decimal)
+        values, unit = _read_decorated(cells, decimal, cite) if plain is None else (plain, "")
+        if not known:
+            _refuse_split_thousands(cells, values, cite)
+        return values, unit
 
     @cached_property
     def _table_decimal(self) -> str | None:
@@ -98,17 +89,16 @@ class NumberReader:
     def _presume(self, text: str, cells: np.ndarray, cite: Callable[[int], str]) -> str:
         """With only the likes of 1,234 or 1.234 to go by, follow the delimiter's custom or refuse."""
         doubtful = {",": "", ";": "."}.get(self.delimiter, ",")
-        if doubtful and doubtful in text:
-            row = next(row for row, cell in enumerate(cells) if doubtful in str(cell))
-            raise RegimecastError(
-                f"{cite(row)} may hold a decimal mark or a thousands mark. "
-                "Name the decimal mark with --set source.decimal=point or comma."
+        if doubtful and (marked := re.compile(rf"[{doubtful}]\d")).search(text):
+            rows = (
+                row for row, cell in enumerate(cells) if isinstance(cell, str) and marked.search(_tidy(cell))
             )
+            raise _doubtful_mark(cite(next(rows)))
         return "comma" if self.delimiter == ";" and "," in text else "point"
 
 
 def _text_of(cells: np.ndarray) -> str:
-    return _tidy("\n".join([cell for cell in cells if cell and isinstance(cell, str)]))
+    return _tidy("\n".join([cell for cell in cells.tolist() if cell and isinstance(cell, str)]))
 
 
 def _proven_decimal(text: str) -> str | None:
@@ -137,6 +127,42 @@ def _read_plain(cells: np.ndarray, text: str, decimal: str) -> np.ndarray | None
     return None if np.isinf(values).any() else values
 
 
+def _read_decorated(cells: np.ndarray, decimal: str, cite: Callable[[int], str]) -> tuple[np.ndarray, str]:
+    values = np.full(len(cells), np.nan)
+    units: dict[str, int] = {}
+    for row, cell in enumerate(cells):
+        if not is_missing(cell):
+            values[row], unit = (cell, "") if isinstance(cell, float) else _read_cell(cell, decimal)
+            if not np.isfinite(values[row]):
+                raise RegimecastError(f"{cite(row)} is not a number. Correct it, or leave the cell empty.")
+            units.setdefault(unit, row)
+    if len(units) > 1:
+        odd = max(units.values())
+        raise RegimecastError(f"{cite(odd)} is not in the unit of the values before it. Use one unit.")
+    _refuse_stray_mark(cells, values, decimal, cite)
+    return values, next(iter(units), "")
+
+
+def _refuse_split_thousands(cells: np.ndarray, values: np.ndarray, cite: Callable[[int], str]) -> None:
+    """Where 998 is followed by 1.002, the mark that was taken for a decimal one may group thousands."""
+    sizes = np.abs(values)
+    whole = sizes == np.floor(sizes)
+    small = ~whole & (100 * sizes < sizes[whole].max(initial=0))
+    if not small.any():
+        return
+    bare = [isinstance(cell, str) and not re.search(r"[.,]", cell) for cell in cells[whole]]
+    for row in np.flatnonzero(small & (100 * sizes < sizes[whole][bare].max(initial=0))):
+        if isinstance(cells[row], str) and re.search(r"[.,]\d{3}", cells[row]):
+            raise _doubtful_mark(cite(row))
+
+
+def _doubtful_mark(place: str) -> RegimecastError:
+    return RegimecastError(
+        f"{place} may hold a decimal mark or a thousands mark. "
+        "Name the decimal mark with --set source.decimal=point or comma."
+    )
+
+
 def _refuse_stray_mark(
     cells: np.ndarray, values: np.ndarray, decimal: str, cite: Callable[[int], str]
 ) -> None:
@@ -156,7 +182,8 @@ def _read_cell(cell: str, decimal: str) -> tuple[float, str]:
     if not match or not _GROUPED[decimal].fullmatch(match["digits"]):
         return np.nan, ""
     signs = match["sign"].lstrip("+") + match["inner_sign"] + match["close"]
-    if signs not in ("", "-", "()"):
+    # In Switzerland 12.- is twelve francs.
+    if signs not in ("", "-", "()") or (match["close"] == "-" and match["digits"].endswith(".")):
         return np.nan, ""
     digits = re.sub("[ ',]" if decimal == "point" else "[ '.]", "", match["digits"]).replace(",", ".")
     return float(digits) * (-1 if signs else 1), "Percent" if match["unit"] == "%" else match["unit"] or ""

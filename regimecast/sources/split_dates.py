@@ -1,5 +1,7 @@
 """Tables that keep the year apart from the month, rewritten with one column of dates."""
 
+import re
+
 import numpy as np
 
 from regimecast.sources.dates import MONTH_NUMBERS
@@ -16,10 +18,14 @@ def join_year_and_month(grid: Grid) -> Grid | None:
             joined = grid.cells.copy()
             years, parts = names.index("year"), names.index(part)
             days = joined[row + 1 :, names.index("day")] if "day" in names else None
+            year, before = "", 0
             for offset, line in enumerate(joined[row + 1 :]):
                 text = label(line[parts])
+                # A year is often written once, or merged, beside its first month.
+                number = MONTH_NUMBERS.get(text.lower()) or int(re.sub(r"\D", "", text) or 0)
+                year, before = label(line[years]) or (year if number > before else ""), number
                 text = f"Q{text}" if part == "quarter" and text.isdigit() else text
-                pieces = [label(line[years]), text, "" if days is None else label(days[offset])]
+                pieces = [year, text, "" if days is None else label(days[offset])]
                 line[years] = "-".join(filter(None, pieces))
             joined[row, years] = "date"
             return Grid(grid.name, np.delete(joined, parts, axis=1), grid.delimiter)

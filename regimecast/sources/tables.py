@@ -1,27 +1,31 @@
 """Finding the table in a grid: its dates, its header, and the rows that are neither."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.prepare.transforms import FRED_MD_CODES
-from regimecast.sources.dates import Written, resolve_dates, split_date, split_number_date
+from regimecast.sources.date_columns import (
+    DATE_NAME,
+    DateReader,
+    find_dates,
+    find_number_dates,
+    refuse_second_calendar,
+)
+from regimecast.sources.dates import resolve_dates
 from regimecast.sources.grids import Grid, label
-from regimecast.sources.numbers import is_number
+from regimecast.sources.numbers import is_missing, is_number, is_numeric
 from regimecast.sources.split_dates import join_year_and_month, unfold_months
 
-_DATE_NAME = re.compile(
-    r"(observation.?|sas|ref.?)?date|ds|t|(time.?)?period|time(stamp)?|month|quarter|datum|yyyymm(dd)?", re.I
-)
 _CODE_LABEL = re.compile(r"transform:?|tcode", re.I)
 _SKIPPED_LABEL = re.compile(r"factors|(grand |sub)?totals?:?|sum|average|mean|median|min|max|count", re.I)
-
-DateReader = Callable[[object], Written | None]
+_UNIT_LABEL = re.compile(r"units?:?", re.I)
+_SPREADSHEET_ERROR = re.compile(r"##+|#N/A|#[A-Z/0]+[!?]")
 
 
 class NoTable(RegimecastError):
@@ -34,27 +38,33 @@ class Table:
 
     grid: Grid
     rows: np.ndarray
+    body: np.ndarray
+    """The grid's cells in `rows`, stored column by column."""
     dates: np.ndarray
     date_column: int
     names: dict[int, str]
     units: dict[int, str]
     codes: dict[int, int]
 
+    @cached_property
+    def textual(self) -> set[int]:
+        """The columns that hold mostly text."""
+        return {column for column in self.names if not is_numeric(self.cells(column))}
+
     def cells(self, column: int) -> np.ndarray:
-        return self.grid.cells[self.rows, column]
+        return self.body[:, column]
 
     def cite(self, column: int, row: int) -> str:
-        text = str(self.grid.cells[self.rows[row], column])[:40]
+        text = str(self.body[row, column])[:40]
         return f"{self.grid.place(self.rows[row])}: {text!r} under {self.names[column] or 'no name'}"
 
 
 def find_table(grid: Grid, day_first: bool | None) -> Table:
     """Look for dates down a column, then split into years and months, then along a row."""
-    turned = Grid(f"{grid.name} (read sideways)", grid.cells.T, grid.delimiter)
-    for candidate in (grid, join_year_and_month(grid), unfold_months(grid), turned):
-        if candidate and (found := _find_dates(candidate.cells)):
+    for candidate in _arrangements(grid):
+        if candidate and (found := find_dates(candidate.cells)):
             return _read_table(candidate, *found, day_first)
-    if found := _find_number_dates(grid.cells):
+    if found := find_number_dates(grid):
         return _read_table(grid, *found, day_first)
     raise NoTable(
         f"{grid.name} has no column of dates with values beside it. "
@@ -62,44 +72,11 @@ def find_table(grid: Grid, day_first: bool | None) -> Table:
     )
 
 
-def _sample(cells: np.ndarray) -> list[object]:
-    filled = cells[cells != ""]
-    return list(filled[len(filled) // 3 :: len(filled) // 15 + 1])
-
-
-def _mostly(cells: np.ndarray, read: DateReader) -> bool:
-    sample = _sample(cells)
-    return 2 * sum(read(cell) is not None for cell in sample) > len(sample)
-
-
-def _named_as_dates(cells: np.ndarray) -> bool:
-    return any(_DATE_NAME.fullmatch(label(cell)) for cell in cells[:50])
-
-
-def _find_dates(cells: np.ndarray) -> tuple[int, DateReader] | None:
-    depth = (cells != "").sum(axis=0)
-    full = np.flatnonzero((depth > 1) & (2 * depth >= depth.max(initial=0)))
-    # Dates stand at or near one edge of a table.
-    near_edge = dict.fromkeys([*full[:10], *full[-3:]])
-    found = [int(column) for column in near_edge if _mostly(cells[:, column], split_date)]
-    if not found or cells.shape[1] < 2:
-        return None
-    return next((column for column in found if _named_as_dates(cells[:, column])), found[0]), split_date
-
-
-def _find_number_dates(cells: np.ndarray) -> tuple[int, DateReader] | None:
-    """Plain numbers are dates only in the first column, or under a name that says so."""
-    named = [column for column in range(cells.shape[1]) if _named_as_dates(cells[:, column])]
-    for column in named or range(min(1, cells.shape[1])):
-        for serial in (False, True) if named else (False,):
-            read = partial(split_number_date, serial=serial)
-            if _mostly(cells[:, column], read) and not (serial and _counts_rows(cells[:, column])):
-                return column, read
-    return None
-
-
-def _counts_rows(cells: np.ndarray) -> bool:
-    return any(label(cell) == "1" for cell in cells[:50])
+def _arrangements(grid: Grid) -> Iterator[Grid | None]:
+    yield grid
+    yield join_year_and_month(grid)
+    yield unfold_months(grid)
+    yield Grid(f"{grid.name} (read sideways)", grid.cells.T, grid.delimiter)
 
 
 def _read_table(grid: Grid, date_column: int, read: DateReader, day_first: bool | None) -> Table:
@@ -114,12 +91,16 @@ def _read_table(grid: Grid, date_column: int, read: DateReader, day_first: bool 
     first = int(starts.argmax())
     rows = first + np.flatnonzero(dated[first:])
     others = [column for column in range(cells.shape[1]) if column != date_column]
-    used = [column for column in others if filled[rows, column].any()]
+    in_use = filled[rows].any(axis=0)
+    used = [column for column in others if in_use[column]]
     if not used:
         raise NoTable(f"{grid.name} has dates but no values. Add a column of numbers.")
 
     header = _find_header(cells[:first], date_column, used)
     names = {column: "" if header is None else label(cells[header, column]) for column in others}
+    corner = None if header is None else label(cells[header, date_column])
+    body = np.asfortranarray(cells[rows])
+    refuse_second_calendar(grid, body, {column: names[column] for column in used}, date_column, read)
     units: dict[int, str] = {}
     codes: dict[int, int] = {}
     for row in range(first if header is None else header + 1, len(cells)):
@@ -130,7 +111,7 @@ def _read_table(grid: Grid, date_column: int, read: DateReader, day_first: bool 
             codes = {
                 one: _read_code(grid, row, texts[one], names[one]) for one in used if is_number(texts[one])
             }
-        elif any(map(_SKIPPED_LABEL.fullmatch, texts)) or texts[0].startswith("#"):
+        elif any(map(_SKIPPED_LABEL.fullmatch, texts)) or _is_comment(texts[0]):
             continue
         elif any(
             is_number(texts[column]) and (row > first or texts[column][-1].isdigit()) for column in used
@@ -141,34 +122,35 @@ def _read_table(grid: Grid, date_column: int, read: DateReader, day_first: bool 
             )
         elif row < first:
             units = {column: texts[column].strip("()[]") for column in used}
-        elif _DATE_NAME.fullmatch(texts[date_column]) and any(texts[one] != names[one] for one in used):
+        elif (DATE_NAME.fullmatch(texts[date_column]) and any(texts[one] != names[one] for one in used)) or (
+            row < rows[-1]
+            and texts[date_column] == corner
+            and _is_other_header(cells[row], cells[:first], used)
+        ):
             raise RegimecastError(f"{grid.place(row)} starts a second table. Save it as a file of its own.")
-
-    _refuse_second_calendar(grid, rows, date_column, used)
 
     def cite(position: int) -> str:
         return f"{grid.place(rows[position])}: {label(cells[rows[position], date_column])!r}"
 
-    dates = resolve_dates([one for one in written[first:] if one], day_first, cite)
-    names = {column: name for column, name in names.items() if name or column in used}
-    return Table(grid, rows, dates, date_column, names, units, codes)
+    has_values = filled[rows].sum(axis=1) > 1
+    dates = resolve_dates([one for one in written[first:] if one], has_values, day_first, cite)
+    names = {column: name for column, name in names.items() if name or in_use[column]}
+    return Table(grid, rows, body, dates, date_column, names, units, codes)
 
 
-def _refuse_second_calendar(grid: Grid, rows: np.ndarray, date_column: int, used: list[int]) -> None:
-    """Tables side by side, each with its own dates, would be read against the first one's."""
-    middle = grid.cells[rows[len(rows) // 2]]
-    numeric = [column for column in used if column > date_column and is_number(middle[column])]
-    for column in range(min(numeric, default=0), max(numeric, default=0)):
-        cells = grid.cells[rows, column]
-        if split_date(middle[column]) and ((cells != "") & (cells != grid.cells[rows, date_column])).any():
-            raise RegimecastError(
-                f"{grid.name} has other dates in column {column + 1}. "
-                "Save each table as a file of its own, and name their folder."
-            )
+def _is_comment(text: str) -> bool:
+    return text.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(text)
+
+
+def _is_other_header(line: np.ndarray, above: np.ndarray, used: list[int]) -> bool:
+    """Whether a row gives each column a name of its own, and repeats no row above the data."""
+    names = [label(cell) for cell in line[used]]
+    distinct = len({name for name in names if not is_missing(name)}) == len(used)
+    return distinct and all(names != list(map(label, earlier[used])) for earlier in above)
 
 
 def _precedes_header(cells: np.ndarray, date_column: int) -> np.ndarray:
-    named = [row for row, cell in enumerate(cells[:50, date_column]) if _DATE_NAME.fullmatch(label(cell))]
+    named = [row for row, cell in enumerate(cells[:50, date_column]) if DATE_NAME.fullmatch(label(cell))]
     return np.arange(len(cells)) < (named[0] if named else 0)
 
 
@@ -178,8 +160,9 @@ def _find_header(above: np.ndarray, date_column: int, used: list[int]) -> int | 
     def rank(row: int) -> tuple[bool, int, bool, int]:
         names = {label(cell) for cell in above[row, used]} - {""}
         corner = label(above[row, date_column])
+        corner = "" if _UNIT_LABEL.fullmatch(corner) else corner
         # Units follow the names and leave the corner empty; titles and export details come before them.
-        return bool(_DATE_NAME.fullmatch(corner)), len(names), bool(corner), row if corner else -row
+        return bool(DATE_NAME.fullmatch(corner)), len(names), bool(corner), row if corner else -row
 
     rows = [
         row

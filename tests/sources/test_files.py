@@ -70,6 +70,25 @@ LAYOUTS = {
     "dates last": CLEAN.assign(when=DATES).to_csv(index=False),
     "text column": CLEAN.assign(country="US").to_csv(),
     "year and month": CLEAN.assign(Year=DATES.year, Month=DATES.month).to_csv(index=False),
+    "year written once": CLEAN.assign(
+        Year=DATES.year.where(~DATES.year.duplicated(), ""), Month=DATES.strftime("%b")
+    ).to_csv(index=False),
+    "release dates first": CLEAN.reset_index(names="Covers")
+    .set_axis(DATES.shift(1).rename("Released"))
+    .to_csv(),
+    "raised footnote": TEXT.replace("1207.75", "1207.75²").replace(",-1.0", ",-1¹"),
+    "provisional month": TEXT.replace("2001-04-01", "Apr 2001 (p)"),
+    "remark among the rows": lines(
+        HEAD, *BODY[:20], "Break,new basket,new method", "# checked,1,2", *BODY[20:]
+    ),
+    "header and units on each page": lines(
+        *(HEAD, ",Index,Points", *BODY[:20]), HEAD, ",Index,Points", *BODY[20:]
+    ),
+    "same dates twice": CLEAN.assign(again=DATES)[["cpi", "again", "gap"]].to_csv(),
+    "sideways with units": CLEAN.T.assign(unit=["Index", "%"])
+    .set_index("unit", append=True)
+    .rename_axis(["name", "unit"])
+    .to_csv(),
     "sideways": CLEAN.T.to_csv(),
     "spaces only": TEXT.replace(",", "   "),
     "long": LONG.to_csv(index=False),
@@ -106,6 +125,7 @@ def test_every_layout_gives_the_clean_table(read_text, layout):
         "%m/%Y",
         "%d %b %Y",
         "%b %d, %Y",
+        "%A, %B %d, %Y",
         "%Y-%m-%d 00:00:00",
         "%Y-%m-%dT00:00:00Z",
     ],
@@ -135,7 +155,7 @@ def test_spreadsheet_serial_dates(read_text):
     assert_clean(read_text(CLEAN.set_axis((DATES - pd.Timestamp("1899-12-30")).days).to_csv()))
 
 
-@pytest.mark.parametrize("form", ["%YQ%q", "%Y-Q%q", "Q%q %Y", "%qQ%y"])
+@pytest.mark.parametrize("form", ["%YQ%q", "%Y-Q%q", "%Y-Q0%q", "Q%q %Y", "%qQ%y"])
 def test_quarters(read_text, form):
     quarters = pd.period_range("1998Q1", periods=30, freq="Q")
     assert_clean(
@@ -166,7 +186,82 @@ def test_percent_signs_mark_a_rate(read_text):
     assert observations.series["gap"].info.units == "Percent"
 
 
+def side_by_side(header, first, second, form="%Y-%m-%d"):
+    """Two series, each with dates of its own, as a terminal's export has them."""
+    parts = [one.set_axis(one.index.strftime(form)).reset_index() for one in (first, second)]
+    return pd.concat(parts, axis=1).to_csv(index=False, header=header.split(","))
+
+
+CPI, GAP = CLEAN["cpi"], CLEAN["gap"]
+SIDE_BY_SIDE = {
+    "second is short": side_by_side("date,cpi,date,gap", CPI, GAP[20:]),
+    "first is short": side_by_side("date,cpi,date,gap", CPI[20:], GAP),
+    "gap in the middle": side_by_side("date,cpi,date,gap", CPI, GAP.mask(GAP == 1.75).shift(2, "MS")),
+    "only the second is named as dates": side_by_side("when,cpi,date,gap", CPI, GAP.shift(2, "MS")),
+    "dates as numbers": side_by_side("date,cpi,date,gap", CPI, GAP.shift(2, "MS"), "%Y%m"),
+}
+
+
+@pytest.mark.parametrize("layout", SIDE_BY_SIDE)
+def test_values_never_take_the_dates_of_the_table_beside_them(read_text, layout):
+    with pytest.raises(RegimecastError, match="has other dates in column"):
+        read_text(SIDE_BY_SIDE[layout])
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "mark", "decimal"), [(",", ".", "comma"), ("\t", ".", "comma"), (";", ",", "point")]
+)
+def test_a_series_that_passes_a_thousand_does_not_fall_to_one(read_text, delimiter, mark, decimal):
+    claims = pd.DataFrame({"claims": 951 + 3 * np.arange(30)}, DATES)
+    text = claims.map(lambda value: f"{value:,}".replace(",", mark)).to_csv(sep=delimiter)
+    with pytest.raises(RegimecastError, match=r"line 19: '1.002' under claims may hold"):
+        read_text(text)
+    assert_clean(read_text(text, decimal=decimal), claims)
+
+
+def test_three_decimals_over_a_wide_range_are_decimals(read_text):
+    prices = pd.DataFrame({"prices": np.geomspace(1.234, 500, 30).round(3)}, DATES)
+    assert_clean(read_text(prices.to_csv(float_format="%.3f")), prices)
+
+
+def test_one_series_with_semicolons_and_decimal_commas(read_text):
+    text = CLEAN[["cpi"]].map(lambda value: f"{value:,}".translate({44: " ", 46: ","})).to_csv(sep=";")
+    assert_clean(read_text(text), CLEAN[["cpi"]])
+
+
+def test_a_point_for_a_missing_value_is_no_doubtful_mark(read_text):
+    assert list(read_text("date;x\n2024-01-01;208\n2024-02-01;.\n").series["x"].values) == [208]
+
+
+def test_october_as_a_number_has_lost_its_zero(read_text):
+    assert_clean(read_text(CLEAN.set_axis(DATES.strftime("%Y.%m").astype(float)).to_csv()))
+
+
+def test_spaces_may_leave_the_last_column_blank(read_text):
+    ragged = CLEAN.assign(gap=GAP[:-2])
+    assert_clean(read_text(ragged.reset_index().to_string(na_rep="", index=False)), ragged)
+
+
+def test_two_digit_years_in_rows_prepared_for_years_to_come(read_text):
+    months = pd.date_range("2015-01-01", f"{date.today().year + 4}-12-01", freq="MS")
+    table = pd.DataFrame({"cpi": np.arange(len(months)) + 0.5}, months)
+    waiting = table[:"2019"].reindex(months)
+    assert_clean(read_text(waiting.set_axis(months.strftime("%b-%y")).to_csv()), table[:"2019"])
+    with pytest.raises(RegimecastError, match=f"may be in {months.year[-1] - 100} or {months.year[-1]}"):
+        read_text(table.set_axis(months.strftime("%b-%y")).to_csv())
+
+
 REFUSED = {
+    r"line 22 starts a second table": lines("when,cpi,gap", *BODY[:20], "when,gap,cpi", *BODY[20:]),
+    r"line 3: '########' is not a date": TEXT.replace("1998-12-01", "########"),
+    r"line 3: '#REF!' is not a date": TEXT.replace("1998-12-01", "#REF!"),
+    r"line 32 has a cell too many, and 1,425 may be one": lines(HEAD, *BODY, "2001-05-01,1,425,"),
+    r"line 2 leaves a column blank": CLEAN.assign(cpi=CPI[2:])
+    .reset_index()
+    .to_string(na_rep="", index=False),
+    r"line 3: '1207.-' under cpi is not a number": TEXT.replace("1207.75", "1207.-"),
+    r"count days from 1970": CLEAN.set_axis((DATES - pd.Timestamp("1970")).days).to_csv(),
+    r"line 4: '1' is not a date": "Year,Month,x\n2019,11,1\n,12,2\n,1,3\n2020,2,4\n2020,3,5\n2020,4,6\n",
     r"line 32: cpi is 1 on 1998-11-01, but 1200.25 in row 2": lines(HEAD, *BODY, "1998-11-01,1,-2.0"),
     r"line 3: '12o7.75' under cpi is not a number": TEXT.replace("1207.75", "12o7.75"),
     r"line 3: 'inf' under cpi": TEXT.replace("1207.75", "inf"),
