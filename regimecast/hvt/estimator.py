@@ -291,14 +291,18 @@ class HVT(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def _table(self, X: ArrayLike, reset: bool) -> np.ndarray:
         if not isinstance(X, pd.DataFrame):
             return validate_data(self, X, dtype=np.float64, reset=reset)
-        # scikit-learn keeps and checks only labels that are text. 0, 1, ... are mere positions.
-        positional = X.columns.equals(pd.RangeIndex(X.shape[1]))
-        has_names = not positional and (reset or hasattr(self, "feature_names_in_"))
-        if has_names and not all(type(label) is str for label in X.columns.tolist()):
-            X = X.set_axis(list(map(str, X.columns)), axis=1)
-        if X.columns.has_duplicates:
-            repeated = X.columns[X.columns.duplicated()][0]
-            raise RegimecastError(f"Two columns are named {repeated}. Rename one.")
-        validate_data(self, X, reset=reset, skip_check_array=True)
-        check_columns(X)
-        return check_array(X.to_numpy(float), estimator=self)
+        table = _with_text_labels(X) if reset or hasattr(self, "feature_names_in_") else X
+        validate_data(self, table, reset=reset, skip_check_array=True)
+        check_columns(table)
+        return check_array(table.to_numpy(float), estimator=self)
+
+
+def _with_text_labels(table: pd.DataFrame) -> pd.DataFrame:
+    """scikit-learn keeps and checks only labels that are text. 0, 1, ... are mere positions, and stay."""
+    labels = table.columns.tolist()
+    if any(type(label) is not str for label in labels) and labels != list(range(len(labels))):
+        table = table.set_axis(list(map(str, labels)), axis=1)
+    if table.columns.has_duplicates:
+        repeated = labels[table.columns.duplicated().argmax()]
+        raise RegimecastError(f"Two columns are named {repeated}. Rename one.")
+    return table
