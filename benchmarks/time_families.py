@@ -1,11 +1,10 @@
 """The econometric families: one backtest origin, at the usual size and at ten times it."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from case import Case, reference_file
+from case import Case, Work, reference_file, with_tenfold
 from scipy.signal import lfilter
 
 from regimecast.models.registry import make_forecaster
@@ -16,8 +15,6 @@ from regimecast.sources.fetch import fetch
 from regimecast.stats.arma import ARMAProcess
 from regimecast.stats.garch import GARCHProcess
 from regimecast.stats.intervals import bootstrap_intervals, monte_carlo_intervals
-
-Work = Callable[[], object]
 
 
 def one_origin(model: str, panel: Panel) -> Work:
@@ -44,35 +41,27 @@ def intervals(process: ARMAProcess | GARCHProcess, n_periods: int) -> Work:
     return lambda: (monte_carlo_intervals(process, n_periods, 100), bootstrap_intervals(process, values, 100))
 
 
-def with_tenfold(name: str, usual: Callable[[], Work], **tenfold: Callable[[], Work]) -> list[Case]:
-    larger = [
-        Case(f"{name}, ten times the {what}", prepare, repeats=1, against=name, ratio=12)
-        for what, prepare in tenfold.items()
-    ]
-    return [Case(name, usual), *larger]
-
-
 CASES = [
     Case(f"{model}: CPI from all of FRED-MD", partial(on_inflation, model), seconds=1)
     for model in ("penalized", "factor")
 ]
 for model in ("dlm", "arma", "garch"):
     CASES += with_tenfold(
-        f"{model}: 10 series of 400 months",
-        partial(on_simulated, model, 400, 10, 10),
+        Case(f"{model}: 10 series of 400 months", partial(on_simulated, model, 400, 10, 10)),
         rows=partial(on_simulated, model, 4000, 10, 10),
     )
 for model in ("penalized", "factor"):
     CASES += with_tenfold(
-        f"{model}: 2 targets, 100 predictors, 400 months",
-        partial(on_simulated, model, 400, 100, 2),
+        Case(f"{model}: 2 targets, 100 predictors, 400 months", partial(on_simulated, model, 400, 100, 2)),
         rows=partial(on_simulated, model, 4000, 100, 2),
         predictors=partial(on_simulated, model, 400, 1000, 2),
         targets=partial(on_simulated, model, 400, 100, 20),
     )
 for label, process in (("AR(1)", ARMAProcess(0, (0.3,))), ("GARCH", GARCHProcess(0, 0.05, 0.15, 0.8))):
     CASES += with_tenfold(
-        f"{label}: 100 Monte Carlo and 100 bootstrap refits of 2,500 values",
-        partial(intervals, process, 2500),
+        Case(
+            f"{label}: 100 Monte Carlo and 100 bootstrap refits of 2,500 values",
+            partial(intervals, process, 2500),
+        ),
         values=partial(intervals, process, 25_000),
     )

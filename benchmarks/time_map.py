@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from case import Case, reference_file
+from case import Case, Work, reference_file
 
 from regimecast.hvt.diagnostics import diagnose, projection_quality
 from regimecast.hvt.estimator import HVT
@@ -17,8 +17,6 @@ from regimecast.markov.state_map import map_states
 from regimecast.models.msm import MSM
 from regimecast.panel import Panel
 from regimecast.settings import Settings
-
-Work = Callable[[], object]
 
 
 def blobs(n_rows: int) -> np.ndarray:

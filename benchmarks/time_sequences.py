@@ -1,19 +1,16 @@
 """hmix, VLMC and COVLMC: on R's inputs against their targets, and on inputs ten times as long."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from case import Case, reference_file
+from case import Case, Work, reference_file, with_tenfold
 
 from regimecast.markov.covlmc import COVLMC
 from regimecast.markov.vlmc import VLMC
 from regimecast.models.registry import make_forecaster, make_regime_model
 from regimecast.panel import Panel
 from regimecast.stats.hidden_mixture import HiddenMixture
-
-Work = Callable[[], object]
 
 
 def walks(n_rows: int, n_columns: int) -> np.ndarray:
@@ -51,6 +48,11 @@ def vlmc_reference() -> Work:
     return partial(VLMC().fit, pd.read_csv(reference_file("reference/mixvlmc/long_sequence.csv"))["state"])
 
 
+def vlmc_metrics(n_states: int) -> Work:
+    symbols = runs(100_000, n_states)
+    return partial(VLMC(max_depth=1).fit(symbols).metrics, symbols)
+
+
 def covlmc_cac() -> Work:
     prices = pd.read_csv(reference_file("reference/mixvlmc/eu_stock_markets.csv"))
     change = prices.pop("CAC").pct_change()[1:]
@@ -75,6 +77,10 @@ CASES = [
     Case("hmix forecaster, 100 series", partial(hmix_forecaster, 100)),
     Case("VLMC tuning, 100,000 symbols", vlmc_reference, seconds=3),
     Case("VLMC tuning, 1,000,000 persistent symbols", lambda: partial(VLMC().fit, runs(1_000_000, 4))),
+    *with_tenfold(
+        Case("VLMC metrics, 100,000 symbols of 10 states", partial(vlmc_metrics, 10)),
+        states=partial(vlmc_metrics, 100),
+    ),
     Case("COVLMC tuning, CAC", covlmc_cac, seconds=1.6),
     Case("COVLMC tuning, 18,590 symbols", covlmc_long),
     *(
