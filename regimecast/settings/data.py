@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from regimecast.settings.section import Month, Section
+from regimecast.settings.section import Month, Section, split_names
 
 TransformName = Literal[
     "auto",
@@ -118,6 +118,7 @@ class SeriesSettings(Section):
 
 def series_by_name(series: Any) -> Any:
     """Turn a list of names into a mapping, and names that YAML read as numbers into text."""
+    series = split_names(series)
     if isinstance(series, list | tuple) and not any(isinstance(name, dict | list) for name in series):
         series = dict.fromkeys(series)
     return {str(name): how for name, how in series.items()} if isinstance(series, dict) else series

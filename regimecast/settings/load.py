@@ -1,5 +1,6 @@
 """From a command line's TARGET and --set pairs to validated settings."""
 
+import re
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -14,12 +15,24 @@ from regimecast.settings import Settings
 from regimecast.settings.overrides import assign
 from regimecast.settings.section import STORED
 
+YAML_SUFFIXES = (".yaml", ".yml")
+_YAML_REMEDIES = {
+    "expected ':'": "Write it as NAME: VALUE, with a space after the colon.",
+    "character '\\t'": "Indent with spaces, not tabs.",
+    "escape": "Put a path with backslashes in single quotes.",
+    "mapping values are not": "Check the indent, and the colon and space on the line before.",
+}
+
 
 class _Loader(yaml.SafeLoader):
     """Leaves names such as NO and ON as text, and refuses a key that would silently undo an earlier one."""
 
     def construct_yaml_bool(self, node: yaml.ScalarNode) -> Any:
         return {"true": True, "false": False}.get(node.value.lower(), node.value)
+
+    def construct_yaml_int(self, node: yaml.ScalarNode) -> Any:
+        """YAML would take 012 for ten, and the series 0101 for 65."""
+        return node.value if re.fullmatch(r"0\d+", node.value) else super().construct_yaml_int(node)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -31,6 +44,7 @@ class _Loader(yaml.SafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_yaml_bool)
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_int)
 
 
 def preset_names() -> list[str]:
@@ -75,10 +89,14 @@ def _read_target(target: str) -> dict[str, Any]:
     if not target or not path.exists():
         hint = "Check the path." if path.suffix else suggest(target, presets)
         raise RegimecastError(f"{target!r} is neither a preset nor a file. {hint}")
-    if path.suffix.lower() not in (".yaml", ".yml"):
+    if path.suffix.lower() not in YAML_SUFFIXES:
         return {"name": path.resolve().stem, "source": {"kind": "file", "path": str(path)}}
 
-    values = _parse_yaml(decode_text(path.read_bytes()) or "", path.name)
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise RegimecastError(f"{path} cannot be opened: {error.strerror}. Check the path.") from None
+    values = _parse_yaml(decode_text(content) or "", path.name)
     if not isinstance(values, dict) or not values.get("source"):
         raise RegimecastError(f"{path.name} names no source. Add a line like `source: {{path: panel.csv}}`.")
     _anchor_paths(values, path.parent)
@@ -89,10 +107,12 @@ def _parse_yaml(text: str, origin: str) -> Any:
     try:
         return yaml.load(text, _Loader)
     except (yaml.YAMLError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
+        problem = str(getattr(error, "problem", error))
+        # A missing colon is noticed on a later line.
+        mark = getattr(error, "context_mark" if "expected ':'" in problem else "problem_mark", None)
         place = f" at line {mark.line + 1}" if mark else ""
-        problem = getattr(error, "problem", error)
-        raise RegimecastError(f"{origin} is not valid YAML{place}: {problem}. Correct it.") from None
+        remedy = next((text for sign, text in _YAML_REMEDIES.items() if sign in problem), "Correct it.")
+        raise RegimecastError(f"{origin} is not valid YAML{place}: {problem}. {remedy}") from None
 
 
 def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
@@ -117,6 +137,9 @@ def _validate(values: dict[str, Any], context: str | None = None) -> Settings:
         place = ".".join(str(part) for part in fault["loc"] if "[" not in str(part) and part != "str")
         if fault["type"] == "value_error":
             problem = str(fault["ctx"]["error"])
+        elif fault["type"] in ("model_type", "dict_type"):
+            example = "{path: panel.csv}" if place == "source" else "{KEY: VALUE}"
+            problem = f"it takes keys and values, as in {example}, not {fault['input']!r}."
         elif fault["type"] == "missing":
             problem = "it is required. Add it."
         else:

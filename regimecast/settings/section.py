@@ -19,7 +19,7 @@ def parse_month(value: Any) -> str:
     return f"{month[1]}-{int(month[2]):02d}"
 
 
-def _split_names(value: Any) -> Any:
+def split_names(value: Any) -> Any:
     return [name.strip() for name in str(value).split(",")] if isinstance(value, str | int) else value
 
 
@@ -27,7 +27,7 @@ STORED = "stored"
 """The validation context for settings that an earlier release may have written."""
 
 Month = Annotated[str, BeforeValidator(parse_month)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_split_names)]
+Names = Annotated[tuple[str, ...], BeforeValidator(split_names)]
 """A list, which may also be typed as one name or as names with commas between."""
 
 
