@@ -17,7 +17,7 @@ def observed(columns):
     return Observations({n: one if isinstance(one, RawSeries) else raw(one) for n, one in columns.items()})
 
 
-def history_of(columns, as_of=None, **settings):
+def prepared(columns, as_of=None, **settings):
     return History(observed(columns), Settings(**settings), as_of)
 
 

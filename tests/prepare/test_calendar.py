@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from data_helpers import history_of
+from data_helpers import prepared
 from synthetic import synthetic_levels
 
 from regimecast.errors import RegimecastError
@@ -16,7 +16,7 @@ def noise(start, end, freq):
 @pytest.mark.parametrize("how", ["mean", "last", "sum"])
 def test_aggregation_agrees_with_pandas(freq, how):
     values = noise("2010-01-01", "2015-12-31", freq)
-    panel = history_of({"x": values}, series={"x": {"aggregate": how}}).latest
+    panel = prepared({"x": values}, series={"x": {"aggregate": how}}).latest
     np.testing.assert_allclose(panel.levels["x"], values.resample("MS").agg(how))
 
 
@@ -31,7 +31,7 @@ def test_aggregation_agrees_with_pandas(freq, how):
     ],
 )
 def test_a_month_covered_in_part_is_not_a_finished_one(freq, start, end, first, last):
-    panel = history_of({"x": noise(start, end, freq)}).latest
+    panel = prepared({"x": noise(start, end, freq)}).latest
     assert list(panel.levels.index[[0, -1]].astype(str)) == [first, last]
     assert bool(panel.notes) == (end[:7] != last)
 
@@ -39,13 +39,13 @@ def test_a_month_covered_in_part_is_not_a_finished_one(freq, start, end, first, 
 def test_a_month_with_a_hole_is_a_gap():
     days, weeks = noise("2010-01-01", "2015-12-31", "B"), noise("2010-01-01", "2015-12-31", "W-SAT")
     columns = {"days": days.drop(days["2012-03-05":"2012-03-27"].index), "weeks": weeks.drop("2012-03-10")}
-    panel = history_of(columns, series={"days": {}, "weeks": {"aggregate": "sum"}}).latest
+    panel = prepared(columns, series={"days": {}, "weeks": {"aggregate": "sum"}}).latest
     assert list(panel.observed.index[~panel.observed.any(axis=1)].astype(str)) == ["2012-03"]
 
 
 def test_early_months_too_thin_for_a_daily_series_are_named():
     values = pd.concat([noise("2000-01-01", "2009-12-01", "MS"), noise("2010-01-01", "2015-12-31", "B")])
-    assert "The months before 2010-01 are covered only in part" in history_of({"x": values}).latest.notes[0]
+    assert "The months before 2010-01 are covered only in part" in prepared({"x": values}).latest.notes[0]
 
 
 @pytest.mark.parametrize("lag", [0, 1, 3])
@@ -53,7 +53,7 @@ def test_early_months_too_thin_for_a_daily_series_are_named():
 def test_a_quarter_appears_after_its_end_and_its_release_lag(lag, dated_by):
     gdp = synthetic_levels(80, 1, freq="Q")["s0"]
     columns = {"gdp": gdp.asfreq("M", how=dated_by), "monthly": synthetic_levels()["s0"]}
-    history = history_of(columns, series={"gdp": {"release_lag": lag}, "monthly": {}})
+    history = prepared(columns, series={"gdp": {"release_lag": lag}, "monthly": {}})
     panel, release = history.latest, pd.Period("2015-03") + lag
     assert panel.origin == pd.Period("2019-12")
     assert list(panel.levels["gdp"][release - 1 : release + 2]) == [gdp["2014Q4"], *[gdp["2015Q1"]] * 3]
@@ -64,7 +64,7 @@ def test_a_quarter_appears_after_its_end_and_its_release_lag(lag, dated_by):
 
 def test_a_wholly_quarterly_panel():
     levels = synthetic_levels(80, 2, freq="Q")
-    history = history_of(levels, as_of="2018-11")
+    history = prepared(levels, as_of="2018-11")
     assert (str(history.latest.origin), history.latest.per_year) == ("2018Q3", 4)
     np.testing.assert_allclose(history.latest.transformed, np.log(levels).diff(4)[:"2018Q3"])
     assert history.at(pd.Period("2010Q1")).levels.equals(levels[:"2010Q1"])
@@ -73,4 +73,4 @@ def test_a_wholly_quarterly_panel():
 def test_two_values_for_one_month_are_refused():
     values = pd.concat([noise("2010-01-01", "2015-12-01", "MS"), pd.Series({pd.Timestamp("2015-12-15"): 9})])
     with pytest.raises(RegimecastError, match=r"x is monthly.*2015-12-01 and 2015-12-15"):
-        history_of({"x": values})
+        prepared({"x": values})

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from data_helpers import history_from, history_of, raw
+from data_helpers import history_from, prepared, raw
 from synthetic import synthetic_levels
 
 from regimecast.errors import RegimecastError
@@ -19,7 +19,7 @@ def assert_same(one, other):
 
 def test_a_missing_row_shifts_no_yearly_change():
     levels = synthetic_levels()
-    panel = history_of(levels.drop(pd.Period("2018-10"))).latest
+    panel = prepared(levels.drop(pd.Period("2018-10"))).latest
     truth = np.log(levels).diff(12)
     truth.loc[[pd.Period("2018-10"), pd.Period("2019-10")]] = np.nan
     np.testing.assert_allclose(panel.outcomes, truth)
@@ -30,7 +30,7 @@ def test_a_missing_row_shifts_no_yearly_change():
 def test_gaps_are_bridged_in_logs_where_logged():
     levels = synthetic_levels(n_series=2)
     levels.iloc[99:102] = [[100, 100], [np.nan, np.nan], [400, 400]]
-    panel = history_of(levels, series={"s0": "yoy_log", "s1": "yoy_diff"}).latest
+    panel = prepared(levels, series={"s0": "yoy_log", "s1": "yoy_diff"}).latest
     np.testing.assert_allclose(panel.levels.iloc[100], [200, 250])
     assert not panel.observed.iloc[100].any()
 
@@ -44,9 +44,9 @@ def test_default_transforms():
         "coded rate": raw(level, code=2),
         "coded price": raw(level, code=6),
     }
-    chosen = [one.name for one in history_of(columns).latest.transforms.values()]
+    chosen = [one.name for one in prepared(columns).latest.transforms.values()]
     assert chosen == ["yoy_log", "yoy_diff", "yoy_diff", "yoy_diff", "yoy_log"]
-    assert history_of(columns, series={"percent": "yoy_log"}).latest.transforms["percent"].log
+    assert prepared(columns, series={"percent": "yoy_log"}).latest.transforms["percent"].log
 
 
 def test_all_seven_codes_and_their_inverses():
@@ -60,7 +60,7 @@ def test_all_seven_codes_and_their_inverses():
         np.log(x).diff().diff(),
         x.pct_change().diff(),
     ]
-    panel = history_of(
+    panel = prepared(
         {str(code): raw(x, code=code) for code in range(1, 8)}, prepare={"transform": "fred_md"}
     ).latest
     for name, truth in zip(panel.series, expected, strict=True):
@@ -74,7 +74,7 @@ def test_derived_and_renamed_series():
     levels = synthetic_levels()
     levels.iloc[-1, 1] = np.nan
     series = {"gap": {"spread": ["s0", "s1"]}, "share": {"ratio": ["s0", "s1"]}, "mine": {"column": "s2"}}
-    history = history_of(levels, series=series, targets=["gap"])
+    history = prepared(levels, series=series, targets=["gap"])
     expected = np.column_stack([levels["s0"] - levels["s1"], levels["s0"] / levels["s1"], levels["s2"]])
     np.testing.assert_allclose(history.latest.levels, expected)
     assert history.latest.targets == ("gap",)
@@ -91,7 +91,7 @@ def troubled():
 
 
 def test_unusable_series_are_dropped_by_name_and_cut_nothing():
-    panel = history_of(troubled()).latest
+    panel = prepared(troubled()).latest
     assert panel.series == ("s0", "s1", "s2", "s3", "late", "zero")
     assert len(panel.levels) == 240
     assert all(
@@ -118,20 +118,20 @@ def test_unusable_series_are_dropped_by_name_and_cut_nothing():
 )
 def test_messages_name_the_series_the_date_and_the_remedy(settings, message):
     with pytest.raises(RegimecastError, match=message):
-        history_of(troubled(), **settings)
+        prepared(troubled(), **settings)
 
 
 def test_one_series_far_ahead_does_not_drop_all_the_others():
     levels = synthetic_levels()
     levels.loc["2017-01":, ["s1", "s2", "s3"]] = np.nan
     with pytest.raises(RegimecastError, match=r"Most series end by 2016-12.*s0 \(2019-12\)"):
-        history_of(levels)
+        prepared(levels)
 
 
 def test_a_past_panel_has_todays_lags_and_only_what_was_usable_then():
     levels = troubled()
     levels.iloc[-2:, 0] = np.nan
-    history = pickle.loads(pickle.dumps(history_of(levels)))
+    history = pickle.loads(pickle.dumps(prepared(levels)))
     past = history.at(ORIGIN)
     assert (past.origin, past.targets, list(past.lags)) == (
         ORIGIN,
@@ -154,7 +154,7 @@ def test_a_past_panel_has_todays_lags_and_only_what_was_usable_then():
 def test_a_gap_at_the_origin_is_not_filled_from_the_future():
     levels = synthetic_levels()
     levels.loc[ORIGIN] = np.nan
-    past = history_of(levels).at(ORIGIN)
+    past = prepared(levels).at(ORIGIN)
     assert past.origin == ORIGIN
     assert list(past.lags) == [1, 1, 1, 1]
 
@@ -176,7 +176,7 @@ def test_later_values_change_nothing_at_an_origin(how):
     altered = levels.copy()
     altered.loc[ORIGIN + 1 :] *= -7
     series = dict.fromkeys(levels, how)
-    assert_same(history_of(levels, series=series).at(ORIGIN), history_of(altered, series=series).at(ORIGIN))
+    assert_same(prepared(levels, series=series).at(ORIGIN), prepared(altered, series=series).at(ORIGIN))
 
 
 @pytest.mark.parametrize("as_of", ["2012-06", "2015-08", "2016-01"])
@@ -221,6 +221,4 @@ def test_a_folder_of_vintages_whose_columns_change(tmp_path):
 
 
 def test_start_drops_earlier_months():
-    assert (
-        str(history_of(synthetic_levels(), source={"start": "2010-03"}).latest.levels.index[0]) == "2010-03"
-    )
+    assert str(prepared(synthetic_levels(), source={"start": "2010-03"}).latest.levels.index[0]) == "2010-03"
