@@ -10,9 +10,14 @@ def span(values: np.ndarray) -> slice:
 
 
 def bridge(values: np.ndarray, log: bool = False, hold: bool = False) -> np.ndarray:
-    """Fill the gaps between a series' values: along a line, a line in logs, or by holding the last value."""
+    """Fill the gaps between a series' values: along a line, a line in logs, or by holding the last value.
+
+    A series with no gap is returned as it is, not copied.
+    """
     missing = np.isnan(values)
-    known = np.flatnonzero(~missing)
+    known = (~missing).nonzero()[0]
+    if known[-1] - known[0] < len(known):
+        return values
     gaps = known[0] + np.flatnonzero(missing[known[0] : known[-1]])
     filled = values.copy()
     if hold:

@@ -60,8 +60,10 @@ class History:
             )
         stop = origin.ordinal - self._index[0].ordinal + 1
         rows = slice(max(0, stop - window) if window else 0, stop)
-        parts = {part: self._known(part, stop)[rows] for part in self._lags}
-        values = {one.name: one.combine([parts[part] for part in one.inputs]) for one in self.recipes}
+        values = {
+            one.name: one.combine([self._known(part, stop)[rows] for part in one.inputs])
+            for one in self.recipes
+        }
         return self._assemble(values, self._index[rows], strict=False)
 
     def vintage_at(self, origin: pd.Period) -> str | None:
@@ -102,8 +104,10 @@ class History:
         """An input's first `stop` periods, as known at the last of them."""
         if stop < len(self._index) and (vintage := self._layout.vintage(part, stop - 1)) is not None:
             return vintage[:stop]
-        values = self._layout.columns[part][:stop].copy()
-        values[max(0, stop - self._lags[part]) :] = np.nan
+        values = self._layout.columns[part][:stop]
+        if lag := self._lags[part]:
+            values = values.copy()
+            values[max(0, stop - lag) :] = np.nan
         return values
 
     def _assemble(self, values: Mapping[str, np.ndarray], index: pd.PeriodIndex, strict: bool) -> Panel:
@@ -125,7 +129,7 @@ class History:
         wanted = tuple(dict.fromkeys(self._targets or values))
         if not (targets := tuple(name for name in wanted if name in levels)):
             raise RegimecastError(problems[wanted[0]])
-        observed = ~np.isnan(np.array([values[name] for name in levels]).T)
+        observed = ~np.array([np.isnan(values[name]) for name in levels]).T
         first = observed.any(axis=1).argmax()
         index, names = index[first:], pd.Index(list(levels))
         kept = [recipe for recipe in self.recipes if recipe.name in levels]

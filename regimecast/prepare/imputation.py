@@ -33,31 +33,33 @@ def impute(frame: pd.DataFrame, method: Literal["median", "em"] = "median") -> p
 def _factor_fit(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
     mean, scale = np.nanmean(values, axis=0), np.nanstd(values, axis=0)
     scale[scale == 0] = 1
-    scores = np.where(missing, 0, (values - mean) / scale)
+    scores = np.ascontiguousarray(np.where(missing, 0, (values - mean) / scale))
     n_factors = min(MAX_FACTORS, max(1, min(values.shape) // 3))
-    ragged = np.flatnonzero(missing.any(axis=1))
-    holes = missing[ragged]
+    holes = np.flatnonzero(missing)
+    hole_columns, fills = holes % values.shape[1], np.zeros(len(holes))
     # The axes are refined along with the fills: a full decomposition in each round costs series cubed.
     axes = np.random.default_rng(0).normal(size=(values.shape[1], n_factors))
     for _ in range(_FIRST_REFINEMENTS):
-        axes = _refine(scores, axes)
+        axes = _orthonormal(scores.T @ (scores @ axes))
+    # Only the fills change from round to round, so the table is never copied, not even to centre it.
+    known_squares, fit = np.vdot(scores, scores), np.empty_like(scores)
     for _ in range(_MAX_ROUNDS):
         centre = scores.mean(axis=0)
-        centred = scores - centre
-        axes = _refine(centred, axes)
-        factors = centred @ axes
+        axes = _orthonormal(((scores @ axes - centre @ axes).T @ scores).T)
+        factors = scores @ axes - centre @ axes
         variances = (factors**2).sum(axis=0)
-        noise = (np.vdot(centred, centred) - variances.sum()) / (values.shape[1] - n_factors)
+        squares = known_squares + fills @ fills - len(scores) * centre @ centre
+        noise = (squares - variances.sum()) / (values.shape[1] - n_factors)
         # Shrinking each factor by the noise keeps rows with few values from being fitted wildly.
         weights = np.maximum(0, 1 - noise / np.maximum(variances, 1e-12))
-        fit = centre + (factors[ragged] * weights) @ axes.T
-        move = np.sqrt(np.mean((fit - scores[ragged])[holes] ** 2))
-        scores[ragged] = np.where(holes, fit, scores[ragged])
-        if move < _TOLERANCE:
+        np.matmul(factors * weights, axes.T, out=fit)
+        before, fills = fills, fit.take(holes) + centre[hole_columns]
+        scores.put(holes, fills)
+        if np.sqrt(np.mean((fills - before) ** 2)) < _TOLERANCE:
             break
     return mean + scale * scores
 
 
-def _refine(centred: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """One step of subspace iteration towards the leading principal axes."""
-    return np.linalg.svd(centred.T @ (centred @ axes), full_matrices=False)[0]
+def _orthonormal(axes: np.ndarray) -> np.ndarray:
+    """Ends one step of subspace iteration towards the leading principal axes."""
+    return np.linalg.svd(axes, full_matrices=False)[0]

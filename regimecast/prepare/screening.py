@@ -34,7 +34,7 @@ def find_fault(
     """
     if recipe.frequency == "yearly":
         return Fault("has fewer than four values a year", "Use a monthly or quarterly series in its place.")
-    rows = np.flatnonzero(~np.isnan(values))
+    rows = (~np.isnan(values)).nonzero()[0]
     if len(rows) < (needed := values_needed(recipe)):
         unit = "quarters" if recipe.frequency == "quarterly" else "months"
         problem = f"has {len(rows)} {unit} up to {index[-1]}, but {needed} are needed"
