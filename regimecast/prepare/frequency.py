@@ -12,6 +12,7 @@ from regimecast.sources.observations import RawSeries
 
 Frequency = Literal["daily", "weekly", "monthly", "quarterly", "yearly"]
 
+MONTHS_IN = {"monthly": 1, "quarterly": 3, "yearly": 12}
 _LONGEST_STEP: dict[Frequency, int] = {"daily": 4, "weekly": 20, "monthly": 75, "quarterly": 135}
 _LEAST_COVER = 0.6
 """Share of its usual values that a month inside a series needs. Holidays and closures stay above it."""
@@ -38,7 +39,7 @@ def to_months(name: str, series: RawSeries, frequency: Frequency, how: str) -> t
         return months, series.values
     if frequency in ("daily", "weekly"):
         return _aggregate(series, months, frequency == "daily", how)
-    length = {"monthly": 1, "quarterly": 3, "yearly": 12}[frequency]
+    length = MONTHS_IN[frequency]
     months += length - 1 - months % length
     clash = np.flatnonzero((np.diff(months) == 0) & (np.diff(series.values) != 0))
     if len(clash) and frequency != "yearly":

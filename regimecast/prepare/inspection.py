@@ -1,5 +1,7 @@
 """What `regimecast inspect` shows about each series."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 from scipy.stats import kruskal
@@ -14,8 +16,8 @@ SEASONAL_LEVEL = 0.001
 _SEASONAL_YEARS = 20
 
 
-def inspect_series(history: History) -> pd.DataFrame:
-    """Return a row for each series of the latest panel.
+def inspect_series(history: History, names: Collection[str] | None = None) -> pd.DataFrame:
+    """Return a row for each series of the latest panel, or for those in `names`.
 
     `gaps` and `outliers` hold periods. Outliers are one-period changes, under the series' own rule or else
     ten interquartile ranges. `adf_p` tests the transformed values, `adf_rule` is the
@@ -25,6 +27,8 @@ def inspect_series(history: History) -> pd.DataFrame:
     rows = {}
     for recipe in history.recipes:
         name = recipe.name
+        if names is not None and name not in names:
+            continue
         stride = 3 if name in panel.release_lags else 1
         covered = span(panel.levels[name].to_numpy())
         observed = panel.observed[name].iloc[covered][::stride]

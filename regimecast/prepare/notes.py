@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from datetime import date
 
 import numpy as np
+import pandas as pd
 
 from regimecast.panel import SHORT_GAP, Panel
 from regimecast.phrases import list_names
@@ -16,6 +18,11 @@ def describe_panel(panel: Panel, dropped: Mapping[str, Fault]) -> Iterator[str]:
         yield f"{name} is left out, because it {fault.problem}."
 
     index, held = panel.levels.index, panel.release_lags
+    if panel.origin > pd.Period(date.today(), index.freq):
+        yield (
+            f"The data run to {panel.origin}, which is in the future. "
+            "If the last values are projections, delete them or stop earlier with --as-of."
+        )
     known = panel.levels.notna().to_numpy()
     filled = known & ~panel.observed.to_numpy()
     starts = known.argmax(axis=0)

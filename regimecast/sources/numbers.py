@@ -153,7 +153,7 @@ def _refuse_split_thousands(cells: np.ndarray, values: np.ndarray, cite: Callabl
     bare = [isinstance(cell, str) and not re.search(r"[.,]", cell) for cell in cells[whole]]
     for row in np.flatnonzero(small & (100 * sizes < sizes[whole][bare].max(initial=0))):
         if isinstance(cells[row], str) and re.search(r"[.,]\d{3}", cells[row]):
-            raise _doubtful_mark(cite(row))
+            raise _doubtful_mark(cite(int(row)))
 
 
 def _doubtful_mark(place: str) -> RegimecastError:

@@ -1,4 +1,7 @@
+from datetime import date
+
 import numpy as np
+import pandas as pd
 import pytest
 from data_helpers import history_from, observed
 from synthetic import synthetic_levels
@@ -91,5 +94,38 @@ def test_compare_takes_snapshots_and_files(tmp_path, capsys):
     levels.to_csv("new.csv")
     compare(str(snapshot.path), "new.csv")
     shown = capsys.readouterr().out
-    assert "2 new values in 2 series; 1 revised values in 1 series" in shown
+    assert "2 new values in 2 series; 1 revised value in 1 series" in shown
     assert f"2019-05-01: {before:g} to 7.5" in shown
+
+
+@pytest.mark.parametrize("freq", ["M", "Q"])
+def test_dating_a_period_by_its_last_day_is_no_revision(freq, capsys):
+    levels = synthetic_levels(n_series=1).resample(freq).last().round(1)
+    levels[:-1].to_timestamp().to_csv("old.csv")
+    levels.iloc[5] = 7.5
+    levels.set_axis(levels.index.end_time.date).to_csv("new.csv")
+    compare("old.csv", "new.csv")
+    assert "1 new value in 1 series; 1 revised value in 1 series" in capsys.readouterr().out
+
+
+def test_compare_with_nothing_changed(capsys):
+    compare("demo", "demo")
+    assert capsys.readouterr().out == "0 new values in 0 series; 0 revised values in 0 series.\n"
+
+
+def test_init_says_what_it_took_the_sources_for(capsys):
+    init("pannel")
+    assert "for PANNEL from FRED" in capsys.readouterr().out
+    synthetic_levels().to_csv("panel.csv")
+    with pytest.raises(RegimecastError, match=r"no file UNRATE\. A config reads files or FRED ids"):
+        init("panel.csv", "UNRATE", out="both.yaml")
+
+
+def test_inspect_names_values_that_lie_in_the_future(capsys):
+    levels = synthetic_levels(n_series=1)
+    end = pd.Period(date.today(), "M") + 6
+    levels.set_axis(pd.period_range(end=end, periods=len(levels))).to_csv("panel.csv")
+    inspect("panel.csv")
+    assert f"The data run to {end}, which is in the future" in capsys.readouterr().out
+    inspect("panel.csv", as_of=str(end - 7))
+    assert "future" not in capsys.readouterr().out
