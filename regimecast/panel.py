@@ -62,8 +62,9 @@ class Panel:
     ) -> Self:
         """Wrap levels that need no preparation: a gapless PeriodIndex and no interior gaps."""
         names = dict.fromkeys(levels, transforms) if isinstance(transforms, str) else transforms
-        chosen = {series: TRANSFORMS[names[series]] for series in levels}
-        return cls(levels.astype(float), levels.notna(), chosen, tuple(targets or levels))
+        chosen = {str(series): TRANSFORMS[names[series]] for series in levels}
+        levels = levels.rename(columns=str).astype(float)
+        return cls(levels, levels.notna(), chosen, tuple(map(str, targets or levels)))
 
     @property
     def origin(self) -> pd.Period:

@@ -7,6 +7,7 @@ from scipy import optimize, special
 from regimecast.errors import suggest
 from regimecast.evaluate.chronology import chronology_for
 from regimecast.panel import Panel
+from regimecast.prepare.yield_curve import curve_names, term_spread
 from regimecast.settings import Settings
 
 PUBLISHED_RECESSION_MODEL = "panel_probit"
@@ -16,17 +17,9 @@ CURVE_PENALTY = 1e-3
 """Just enough to keep the slope finite when the curve parts the recessions from the rest exactly."""
 
 
-def term_spread(panel: Panel, settings: Settings) -> pd.Series | None:
-    """The level of the spread that `recession.yield_curve` names, if the panel holds it."""
-    long, *short = _curve_names(settings)
-    if not {long, *short} <= set(panel.series):
-        return None
-    return panel.levels[long] - panel.levels[short[0]] if short else panel.levels[long]
-
-
 def curve_failures(panel: Panel, settings: Settings) -> dict[str, str]:
     """Why the yield-curve probit is missing, if the settings ask for it by name."""
-    absent = [name for name in _curve_names(settings) if name not in panel.series]
+    absent = [name for name in curve_names(settings) if name not in panel.series]
     if not absent or "yield_curve" not in settings.recession.model_fields_set:
         return {}
     reason = f"recession.yield_curve names {absent[0]}, which is not in the panel."
@@ -88,11 +81,6 @@ def probit_forecast(inputs: np.ndarray, labels: np.ndarray, penalties: np.ndarra
 
     slopes = optimize.minimize(loss_and_gradient, np.zeros(len(ridge)), jac=True, method="L-BFGS-B").x
     return float(special.ndtr(design[-1] @ slopes))
-
-
-def _curve_names(settings: Settings) -> tuple[str, ...]:
-    named = settings.recession.yield_curve
-    return (named,) if isinstance(named, str) else named
 
 
 def _momentum(panel: Panel) -> np.ndarray:

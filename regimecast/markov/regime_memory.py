@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError, suggest
-from regimecast.evaluate.recession import term_spread
 from regimecast.markov.covlmc import COVLMC
 from regimecast.markov.regime_model import RegimeModel
 from regimecast.markov.vlmc import VLMC
 from regimecast.panel import Panel
+from regimecast.prepare.yield_curve import term_spread
 from regimecast.settings import Settings
 from regimecast.stats.scaling import mean_and_scale
 
