@@ -32,9 +32,11 @@ class Layout:
         periods = np.concatenate([periods for periods, _ in placed.values()])
         if not len(periods):
             since = f" from {settings.source.start}" if settings.source.start else ""
+            days = np.unique(np.concatenate([self._newest[part.column].dates for part in parts]))
+            found = f" The dates were read as {', '.join(map(str, days[:3]))}, ..." if len(days) else ""
             raise RegimecastError(
                 f"No whole month{since}{f' up to {as_of}' if as_of else ''} has a value of "
-                f"{list_names(recipe.name for recipe in self.recipes)}. "
+                f"{list_names(recipe.name for recipe in self.recipes)}.{found} "
                 "Check the data, --as-of and source.start."
             )
         self._first = int(periods.min())

@@ -149,6 +149,8 @@ def _tidy(table: Table, name: str, rows: np.ndarray, values: np.ndarray, info: S
             f"{table.grid.place(table.rows[rows[clash + 1]])}: {name} is {values[clash + 1]:.12g} on "
             f"{dates[clash]}, but {values[clash]:.12g} in row {table.rows[rows[clash]] + 1}. "
             "Delete one of the rows."
+            + " If a column says which series each row is of, name it series."
+            * bool(table.textual)
         )
     dates, first = np.unique(dates, return_index=True)
     return RawSeries(dates, values[first], info)

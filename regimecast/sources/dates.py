@@ -30,6 +30,7 @@ _FORMS = [
         rf"(?P<name>[a-z]{{3,9}})[-/ .,']*{_YEAR}",
         rf"{_YEAR}[-/ ]*(?P<name>[a-z]{{3,9}})",
         rf"(?P<day>\d\d?)[-/ .]*(?P<name>[a-z]{{3,9}})[-/ .,]*{_YEAR}{_TIME}",
+        r"(?P<year>\d{4})[-/ ](?P<name>[a-z]{3,9})[-/ ](?P<day>\d\d?)",
         rf"(?P<name>[a-z]{{3,9}})[-/ .]+(?P<day>\d\d?)[-/ ,]+{_YEAR}{_TIME}",
     )
 ]
@@ -113,6 +114,8 @@ def resolve_dates(
     if (invalid := np.isnat(dates)).any():
         order = f" with the {'day' if day_first else 'month'} first" if swappable[invalid.argmax()] else ""
         raise RegimecastError(f"{cite(int(invalid.argmax()))} is no valid date{order}. Correct it.")
+    if swappable.any() and not swappable.all():
+        _refuse_half_swapped(dates, np.where(swappable, dates, _assemble(years, days, months)), cite)
     newest = int(np.where(has_values, dates, dates.min()).argmax())
     year = dates[newest].item().year
     if written_years[newest] < 100 and year + 100 <= date.today().year + _PROJECTED_YEARS:
@@ -120,18 +123,31 @@ def resolve_dates(
             f"{cite(newest)} may be in {year} or {year + 100}. Write years with four digits."
         )
     distinct = np.unique(dates)
-    if (
-        len(distinct) > 8
-        and set(distinct.astype("datetime64[M]").astype(int) % 12) == {0, 1, 2, 3}
-        and np.ptp(years) > 1
-    ):
+    months_used = set(distinct.astype("datetime64[M]").astype(int) % 12)
+    if len(distinct) > 8 and months_used == {0, 1, 2, 3} and np.ptp(years) > 1:
         raise RegimecastError(f"{cite(0)} may be a month or a quarter. Write quarters as 2024Q1.")
-    distinct = np.unique(dates[has_values])
+    _refuse_stray(dates, np.unique(dates[has_values]), cite)
+    return dates
+
+
+def _refuse_half_swapped(dates: np.ndarray, unswapped: np.ndarray, cite: Callable[[int], str]) -> None:
+    """A spreadsheet that expects the other order turns 02/01 into a wrong date, and leaves 13/01 as text."""
+
+    def turns(values: np.ndarray) -> int:
+        return min((values[1:] < values[:-1]).sum(), (values[1:] > values[:-1]).sum())
+
+    if not np.isnat(unswapped).any() and 3 * turns(unswapped) < turns(dates):
+        raise RegimecastError(
+            f"{cite(int((dates != unswapped).argmax()))} seems to have had its day and month swapped by a "
+            "spreadsheet. Use the file as it was downloaded, or import it again with the right order."
+        )
+
+
+def _refuse_stray(dates: np.ndarray, distinct: np.ndarray, cite: Callable[[int], str]) -> None:
     for end, neighbour in ((0, 1), (-1, -2)) if len(distinct) > 24 else ():
         if abs((distinct[end] - distinct[neighbour]).astype(int)) > _STRAY_DAYS:
             place = cite(int((dates == distinct[end]).argmax()))
             raise RegimecastError(f"{place} is over ten years from every other date. Correct or delete it.")
-    return dates
 
 
 def _in_order(values: np.ndarray) -> bool:

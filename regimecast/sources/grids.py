@@ -86,8 +86,8 @@ def _read_text(name: str, content: bytes) -> Grid:
     from clevercsv import Sniffer
 
     check_limit(name, content.count(b"\n") - 1, MAX_ROWS, "rows")
-    if (text := decode_text(content)) is None:
-        raise _unreadable(name, "it is not UTF-8, UTF-16 or Windows-1252 text")
+    if (text := decode_text(content)) is None or 3 * text[:1000].rstrip("\0").count("\0") > len(text[:1000]):
+        raise _unreadable(name, "it is not UTF-8, Windows-1252, or UTF-16 with a byte order mark")
     lines = io.StringIO(text.lstrip("\ufeff").rstrip("\x1a\0"), newline=None).readlines()
     if not lines:
         raise RegimecastError(f"{name} is empty. Save the data to it again.")
@@ -97,7 +97,8 @@ def _read_text(name: str, content: bytes) -> Grid:
     sample = dated[: max(2, min(20, 4000 // len(dated[0])))]
     # What follows each line's date is the delimiter, even where decimal commas split the lines as evenly.
     marks = {match[1] if (match := _AFTER_DATE.match(line)) else _DELIMITERS for line in sample}
-    dialect = Sniffer().sniff("".join(sample), delimiters=marks.pop() if len(marks) == 1 else _DELIMITERS)
+    candidates = marks.pop() if len(marks) == 1 else _DELIMITERS
+    dialect = Sniffer().sniff("".join(sample).replace("\0", ""), delimiters=candidates)
     delimiter = (dialect.delimiter or " ") if dialect else ","
     _check_shape(name, len(lines) - 1, dated[0].count(delimiter) + 1)
     # Tuples, because the garbage collector would walk a million lists again and again.

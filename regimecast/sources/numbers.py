@@ -150,7 +150,7 @@ def _refuse_split_thousands(cells: np.ndarray, values: np.ndarray, cite: Callabl
     small = ~whole & (100 * sizes < sizes[whole].max(initial=0))
     if not small.any():
         return
-    bare = [isinstance(cell, str) and not re.search(r"[.,]", cell) for cell in cells[whole]]
+    bare = [isinstance(cell, float) or not re.search(r"[.,]", cell) for cell in cells[whole]]
     for row in np.flatnonzero(small & (100 * sizes < sizes[whole][bare].max(initial=0))):
         if isinstance(cells[row], str) and re.search(r"[.,]\d{3}", cells[row]):
             raise _doubtful_mark(cite(int(row)))

@@ -74,3 +74,9 @@ def test_two_values_for_one_month_are_refused():
     values = pd.concat([noise("2010-01-01", "2015-12-01", "MS"), pd.Series({pd.Timestamp("2015-12-15"): 9})])
     with pytest.raises(RegimecastError, match=r"x is monthly.*2015-12-01 and 2015-12-15"):
         prepared({"x": values})
+
+
+def test_months_that_were_read_as_days_are_shown():
+    days = pd.to_datetime([f"{year}-01-{month:02d}" for year in range(2015, 2020) for month in range(1, 13)])
+    with pytest.raises(RegimecastError, match="The dates were read as 2015-01-01, 2015-01-02, "):
+        prepared({"cpi": pd.Series(np.arange(60.0), days)})

@@ -76,6 +76,7 @@ LAYOUTS = {
     "release dates first": CLEAN.reset_index(names="Covers")
     .set_axis(DATES.shift(1).rename("Released"))
     .to_csv(),
+    "stray NUL": CLEAN.assign(country="U\0S").to_csv(),
     "raised footnote": TEXT.replace("1207.75", "1207.75²").replace(",-1.0", ",-1¹"),
     "provisional month": TEXT.replace("2001-04-01", "Apr 2001 (p)"),
     "remark among the rows": lines(
@@ -122,6 +123,7 @@ def test_every_layout_gives_the_clean_table(read_text, layout):
         "%b-%y",
         "%B %Y",
         "%Y %b",
+        "%Y-%b-%d",
         "%m/%Y",
         "%d %b %Y",
         "%b %d, %Y",
@@ -251,7 +253,30 @@ def test_two_digit_years_in_rows_prepared_for_years_to_come(read_text):
         read_text(table.set_axis(months.strftime("%b-%y")).to_csv())
 
 
+def test_dates_that_a_spreadsheet_has_half_swapped(read_text):
+    days = pd.bdate_range("2019-01-01", "2019-12-31")
+    table = pd.DataFrame({"oil": np.arange(len(days)) + 0.5}, days)
+
+    def with_early_days_as(form):
+        return table.set_axis(
+            np.where(days.day > 12, days.strftime("%d/%m/%Y"), days.strftime(form))
+        ).to_csv()
+
+    assert_clean(read_text(with_early_days_as("%Y-%m-%d")), table)
+    with pytest.raises(RegimecastError, match="line 3: '2019-02-01' seems to have had its day and month"):
+        read_text(with_early_days_as("%Y-%d-%m"))
+
+
+def test_a_typed_thousands_point_among_a_workbooks_numbers(tmp_path):
+    claims = pd.DataFrame({"claims": [*range(1000, 1029), "1.029"]}, DATES)
+    claims.to_excel(tmp_path / "book.xlsx", engine="xlsxwriter")
+    with pytest.raises(RegimecastError, match=r"row 31: '1\.029' under claims may hold"):
+        read(tmp_path / "book.xlsx")
+
+
 REFUSED = {
+    r"UTF-16 with a byte order mark": "\0".join(TEXT),
+    r"name it series": lines("date,what,x", *(f"{day},cpi,1" for day in DATES), "1998-11-01,gap,2"),
     r"line 22 starts a second table": lines("when,cpi,gap", *BODY[:20], "when,gap,cpi", *BODY[20:]),
     r"line 3: '########' is not a date": TEXT.replace("1998-12-01", "########"),
     r"line 3: '#REF!' is not a date": TEXT.replace("1998-12-01", "#REF!"),
