@@ -68,7 +68,8 @@ def read_real(name: str) -> Work:
 
 def past_panels(n_series: int) -> Work:
     history = _history(_saved("parquet", n_series))
-    return lambda: [history.at(history.latest.origin - back) for back in range(100)]
+    # As in a backtest, each panel is let go before the next is built.
+    return lambda: [history.at(history.latest.origin - back).origin for back in range(100)]
 
 
 def store(n_series: int) -> Work:
