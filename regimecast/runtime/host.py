@@ -61,6 +61,8 @@ def host(kind: str, port: int, home: Home) -> None:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         sys.exit(f"port {port} cannot be opened: {os.strerror(error.errno or 0)}")
+    # Otherwise each answer on a kept connection waits 40 ms for the acknowledgement of its own header.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"
     print(address, flush=True)
     # Later output goes to the log, where it cannot fill a pipe that nobody reads.

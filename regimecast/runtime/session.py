@@ -3,9 +3,11 @@
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 from importlib import import_module
+from itertools import takewhile
 from urllib.parse import urlsplit
 
 from regimecast.errors import RegimecastError
@@ -17,10 +19,10 @@ _OWN_API = "REGIMECAST_OWN_PREFECT_API"
 
 
 @contextmanager
-def session(imports: Iterable[str] = ()) -> Iterator[None]:
+def session(imports: Iterable[str] = (), spare: Iterable[str] = ()) -> Iterator[None]:
     """Let the flows called in this block share one server. Each would otherwise start and stop its own.
 
-    `imports` names modules to load while the server starts.
+    `imports` names modules to load while the server starts, and `spare` more for as long as it needs.
     """
     if _OWN_API in os.environ:
         yield
@@ -29,20 +31,24 @@ def session(imports: Iterable[str] = ()) -> Iterator[None]:
     home = Home.find()
     home.check_space()
     with ExitStack() as stack:
-        server = None
+        server = ready = None
         if not (outside := outside_api()):
             address = _served_address(home)
             if not address:
+                # Left after the server, whose end frees a thread that still waits for it.
+                background = stack.enter_context(ThreadPoolExecutor(1))
                 server = stack.enter_context(Server("prefect", home))
-                address = server.address
+                ready, address = background.submit(_warm_up, server), server.address
             # A busy database needs a retry or two. A dead server of ours would get a minute's for each call.
             stack.enter_context(using_own_server(home, address, retries=2 if server else None))
         for module in imports:
             import_module(module)
         if outside:
             stack.enter_context(using_outside_server(outside))
-        if server:
-            server.wait()
+        if ready:
+            for module in takewhile(lambda _: not ready.done(), spare):
+                import_module(module)
+            ready.result()
         try:
             yield
         except Exception:
@@ -101,11 +107,21 @@ def _sending_to(url: str, retries: int | None = None) -> Iterator[None]:
 
 def _served_address(home: Home) -> str | None:
     """The address of this state folder's `regimecast serve`, if it is up."""
-    if home.is_locked("serve"):
-        address = home.address("prefect")
-        with suppress(OSError, HTTPException):
-            connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
-            connection.request("GET", "/api/health", headers={"Connection": "close"})
-            with connection.getresponse() as response:
-                return address if response.status == 200 else None
+    if home.is_locked("serve") and _answers(address := home.address("prefect"), "/api/health"):
+        return address
     return None
+
+
+def _warm_up(server: Server) -> None:
+    """Wait for a new server, and for its first answer, which takes as long as thirty later ones."""
+    server.wait()
+    _answers(server.address, "/api/admin/version")
+
+
+def _answers(address: str, path: str) -> bool:
+    with suppress(OSError, HTTPException):
+        connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
+        connection.request("GET", path, headers={"Connection": "close"})
+        with connection.getresponse() as response:
+            return response.status == 200
+    return False
