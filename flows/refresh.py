@@ -42,5 +42,5 @@ def refresh(
             results = analysis.analyse(run, data, continuity.previous_map(run, data))
             results = continuity.add_past(run, data, publishing.with_provenance(run, data, results))
             judgement = registry.judge(run, data, results)
-            scores = publishing.write_files(run, data, results)
-        return deliver(run, publishing.publish_refresh(run, data, results, scores, judgement))
+            publishing.write_files(run, data, results)
+        return deliver(run, publishing.publish_refresh(run, data, results, judgement))

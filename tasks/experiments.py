@@ -43,5 +43,5 @@ def publish_scenario(run: Run, scenario: Scenario) -> Outcome:
 
     write_scenario(scenario, run.folder)
     write_scenario_report(scenario, run.folder / "scenario.html")
-    finish_tracking(run, f"scenario {scenario.baseline.origin}", [])
+    finish_tracking(run, f"scenario {scenario.baseline.origin}")
     return outcome_of(run, run.id, summaries.of_scenario(run.target.key, scenario))

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from regimecast.analysis import Analysis
 from regimecast.publish.outputs import write_refresh
@@ -31,16 +30,17 @@ def with_provenance(run: Run, data: Data, analysis: Analysis) -> Analysis:
     return replace(analysis, provenance=provenance | ({"As of": run.as_of} if run.as_of else {}))
 
 
-def write_files(run: Run, data: Data, analysis: Analysis) -> dict[str, Any]:
-    """Write every file, the report on another core, and return the content of metrics.json."""
+def write_files(run: Run, data: Data, analysis: Analysis) -> None:
+    """Write every file, the report on another core."""
     with on_local_cores(partial(page.write_report, analysis), [(run.folder / "report.html",)]) as drawn:
-        scores = _write_tables(analysis, run.folder)
+        _write_tables(run, analysis)
         save_model(run, data, analysis)
         _finish_report(drawn)
-    return scores
 
 
-_write_tables = step("Write the tables")(write_refresh)
+@step("Write the tables and log the scores")
+def _write_tables(run: Run, analysis: Analysis) -> None:
+    run.mlflow.log_batch(run.id, metrics.of_refresh(write_refresh(analysis, run.folder)))
 
 
 @step("Draw the report")
@@ -49,13 +49,11 @@ def _finish_report(drawn: Results) -> None:
 
 
 @step("Publish")
-def publish_refresh(
-    run: Run, data: Data, analysis: Analysis, scores: dict[str, Any], judgement: Judgement | None
-) -> Outcome:
+def publish_refresh(run: Run, data: Data, analysis: Analysis, judgement: Judgement | None) -> Outcome:
     """Each act is atomic and follows those it relies on, so a kill between any two leaves a sound state."""
     summary, earlier = summaries.of_refresh(run.target.key, analysis), earlier_run_id(run, data)
     name = f"refresh {'as of ' if run.as_of else ''}{analysis.panel.origin}"
-    finish_tracking(run, name, metrics.of_refresh(scores))
+    finish_tracking(run, name)
     if is_live(run, data):
         record = live_record(run)
         last = record.last()

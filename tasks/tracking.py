@@ -48,7 +48,7 @@ def log_child(
     run.mlflow.set_terminated(child, "FAILED" if failure else "FINISHED")
 
 
-def finish_tracking(run: Run, name: str, metrics: Sequence[Metric]) -> None:
+def finish_tracking(run: Run, name: str, metrics: Sequence[Metric] = ()) -> None:
     """Store the run's files in MLflow and in the state folder. A FINISHED run has all of them in both."""
     run.mlflow.log_batch(run.id, metrics)
     run.mlflow.log_artifacts(run.id, str(run.folder))

@@ -81,11 +81,13 @@ def _write(path: str | Path, panel: Panel, tabs: Mapping[str, Iterable[Section]]
         tabs=sections,
         fred_notice=NOTICE * (NOTICE in panel.notes),
         figures=Markup(pack(plots)),
-        styles=_asset(__package__, "report.css"),
-        script=_asset(__package__, "report.js"),
-        plotly=_asset("plotly", "package_data/plotly.min.js"),
+        styles=_asset("report.css"),
+        script=_asset("report.js"),
     )
-    Path(path).write_text(page, encoding="utf-8")
+    # As text, plotly.js would be copied several times over at four bytes a character.
+    before, after = page.encode().split(b"<plotly>")
+    library = files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
+    Path(path).write_bytes(b"".join([before, library, after]))
 
 
 @cache
@@ -94,5 +96,5 @@ def _template() -> jinja2.Template:
     return jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True).get_template("page.html")
 
 
-def _asset(package: str, name: str) -> Markup:
-    return Markup(files(package).joinpath(name).read_text(encoding="utf-8"))
+def _asset(name: str) -> Markup:
+    return Markup(files(__package__).joinpath(name).read_text(encoding="utf-8"))
