@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.table import Table
 
-from regimecast.cli.display import plain
+from regimecast.cli.display import plain, show_table
 from regimecast.phrases import count
 
 if TYPE_CHECKING:
@@ -108,12 +107,4 @@ def _largest_revision(revisions: "pd.DataFrame") -> str:
 
 
 def _table(columns: Mapping[str, Iterable[object]]) -> None:
-    table = Table(box=None, pad_edge=False)
-    for heading in columns:
-        table.add_column(heading, overflow="fold")
-    for row in zip(*columns.values(), strict=True):
-        table.add_row(*(plain(str(cell)) for cell in row))
-    console = Console()
-    if not console.is_terminal:
-        console.width = 200
-    console.print("", table, "", sep="\n")
+    show_table(columns, zip(*columns.values(), strict=True))

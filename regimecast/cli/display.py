@@ -2,10 +2,10 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.table import Table
@@ -52,23 +52,31 @@ def showing_progress(spinner: bool = True) -> Iterator[None]:
 
 def show(outcome: Outcome, needs_serve: bool) -> None:
     console = Console()
-    if not console.is_terminal:
-        console.width = 120
     for block in outcome.summary:
         if isinstance(block, str):
             console.print(plain(block), soft_wrap=not console.is_terminal)
-            continue
-        table = Table(box=None, pad_edge=False)
-        for position, heading in enumerate(block[0]):
-            table.add_column(plain(heading), justify="right" if position else "left", overflow="fold")
-        for row in block[1:]:
-            table.add_row(*map(plain, row))
-        console.print("", table, "", sep="\n")
+        else:
+            show_table(block[0], block[1:], justify="right")
     places = [(label, outcome.folder / name) for name, label in _PLACES.items() if name in outcome.files]
     url = outcome.url + " (start `regimecast serve` first)" * needs_serve
     console.print()
     for label, place in [*places, ("Files", outcome.folder), ("Run id", outcome.run_id), ("MLflow", url)]:
         console.print(plain(f"{label:<7} {place}"), soft_wrap=True)
+
+
+def show_table(
+    headings: Iterable[str], rows: Iterable[Iterable[object]], justify: JustifyMethod = "left"
+) -> None:
+    """`justify` applies from the second column on."""
+    table = Table(box=None, pad_edge=False)
+    for position, heading in enumerate(headings):
+        table.add_column(plain(heading), justify=justify if position else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(plain(str(cell)) for cell in row))
+    console = Console()
+    if not console.is_terminal:
+        console.width = 200
+    console.print("", table, "", sep="\n")
 
 
 def plain(text: str) -> Text:

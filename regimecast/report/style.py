@@ -155,7 +155,8 @@ def bars(x: Any, y: Any, name: str, shade: Any, **more: Any) -> Spec:
 
 def hover(unit: Unit, field: str = "y") -> str:
     """The part of a hover template that shows a value in a unit."""
-    return f"%{{{field}:{'+' * unit.is_change}{'.2f' if unit.suffix else ',.6~r'}}}{unit.suffix}"
+    digits = f".{unit.decimals}f" if unit.suffix else ",.6~r"
+    return f"%{{{field}:{'+' * unit.is_change}{digits}}}{unit.suffix}"
 
 
 def value_axis(unit: Unit) -> Spec:

@@ -59,12 +59,15 @@ class Unit:
         What a shown value is, such as "% change on a year earlier".
     suffix : str
         What follows a number: "%", " pts" or nothing.
+    decimals : int
+        Of a rate, and of a change in points.
     """
 
     label: str
     suffix: str = ""
     is_change: bool = False
     conversion: Literal["none", "growth", "hundredths", "exp"] = "none"
+    decimals: int = 2
 
     def convert(self, values: Any) -> Any:
         """Model values as shown values. It keeps their order, so it applies to quantiles too."""
@@ -80,7 +83,7 @@ class Unit:
 
     def shown(self, value: float, suffix: bool = True) -> str:
         """A value that is converted already."""
-        digits = {"%": 1 if self.is_change else 2, " pts": 2}.get(self.suffix)
+        digits = {"%": 1 if self.is_change else self.decimals, " pts": self.decimals}.get(self.suffix)
         return number(value, digits, self.is_change) + self.suffix * (suffix and math.isfinite(value))
 
     def phrase(self, value: float) -> str:
@@ -100,7 +103,7 @@ class Unit:
         """A distance between two shown values, which for percentages is in points."""
         if not (self.suffix and math.isfinite(value)):
             return number(value, None, signed)
-        return f"{number(value, 2 if abs(value) < 10 else 1, signed)} pts"
+        return f"{number(value, self.decimals if abs(value) < 10 else 1, signed)} pts"
 
 
 def units_of(panel: Panel, name: str) -> str:
@@ -117,18 +120,23 @@ def unit_of(panel: Panel, name: str, scale: Scale = "transformed") -> Unit:
     transform = panel.transforms[name]
     units = units_of(panel, name)
     is_rate = bool(re.match(r"percent|per cent|%", units, re.IGNORECASE))
+    # A workbook stores the rate that it shows as 4.5% as 0.045.
+    is_share = is_rate and np.nanmax(np.abs(panel.levels.to_numpy()[:, panel.series.index(name)])) < 1
+    decimals = 4 if is_share else 2
     if scale == "level" or transform.differences == 0:
         logged = scale != "level" and transform.log
-        return Unit(units or "level", "%" * is_rate, conversion="exp" if logged else "none")
+        return Unit(
+            units or "level", "%" * is_rate, conversion="exp" if logged else "none", decimals=decimals
+        )
     since = "on a year earlier" if transform.yearly else f"on the {period_word(panel)} before"
     if transform.differences == 2:
         if transform.log or transform.name == "growth_diff":
             return Unit("change in the growth rate, points", " pts", True, "hundredths")
-        return Unit(f"change in the {period_word(panel)}ly change", " pts" * is_rate, True)
+        return Unit(f"change in the {period_word(panel)}ly change", " pts" * is_rate, True, decimals=decimals)
     if transform.log:
         return Unit(f"% change {since}{', annualised' * transform.annualised}", "%", True, "growth")
     if is_rate:
-        return Unit(f"change {since}, points", " pts", True)
+        return Unit(f"change {since}, points", " pts", True, decimals=decimals)
     return Unit(f"change {since}", "", True)
 
 

@@ -37,6 +37,12 @@ def test_a_rate_changes_by_points():
     assert latest_in_words("level", "Percent") == "132.00%"
 
 
+def test_a_rate_stored_as_a_share_keeps_its_digits():
+    levels = pd.DataFrame({"a": [0.041] * 12 + [0.045]}, pd.period_range("2020-01", periods=13, freq="M"))
+    panel = replace(Panel.from_levels(levels, "yoy_diff"), info={"a": SeriesInfo(units="Percent")})
+    assert unit_of(panel, "a").text(panel.transformed["a"].iloc[-1]) == "+0.0040 pts"
+
+
 def test_fred_md_rates_are_in_per_cent_though_the_file_has_no_units():
     info = {"s0": SeriesInfo("Unemployment rate", code=2), "s1": SeriesInfo("Exchange rate", code=5)}
     panel = replace(synthetic_panel(), info=info)
