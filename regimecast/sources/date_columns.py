@@ -17,6 +17,7 @@ DATE_NAME = re.compile(
 )
 CALENDAR_NAME = re.compile(r"year|quarter|month|day", re.I)
 _RELEASE_NAME = re.compile(r"releas|publi[sc]|update|vintage|realtime", re.I)
+_UTC_EVENING = re.compile(r".+[T ](1[3-9]|2[0-3]):[03]0(:00(\.0+)?)? ?(Z|UTC|\+00:?00)")
 
 DateReader = Callable[[object], Written | None]
 
@@ -76,6 +77,17 @@ def refuse_second_calendar(
                 f"{grid.name} has other dates in column {column + 1}. "
                 "Save each table as a file of its own, and name their folder."
             )
+
+
+def refuse_shifted_months(cells: np.ndarray, dates: np.ndarray, cite: Callable[[int], str]) -> None:
+    """East of Greenwich, the start of each month is the last evening of the one before in UTC."""
+    following = dates + 1
+    if (following == following.astype("datetime64[M]")).all() and all(
+        _UTC_EVENING.fullmatch(label(cell)) for cell in cells
+    ):
+        raise RegimecastError(
+            f"{cite(0)} may be the start of the next month in local time. Write the dates without times."
+        )
 
 
 def _mostly(cells: np.ndarray, read: DateReader) -> bool:

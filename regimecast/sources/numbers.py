@@ -25,6 +25,7 @@ _PLAIN_MARKS = (
 )
 """A raised digit is a footnote, which Unicode's normal form would make one more digit of the number."""
 _FIRST_CHARACTERS = 300
+_MISSING_CODES = {-99.99, -999, -999.9, -999.99, -9999, -99999}
 
 
 def _proof_of_decimal(mark: str, other: str) -> re.Pattern[str]:
@@ -79,6 +80,7 @@ class NumberReader:
         values, unit = _read_decorated(cells, decimal, cite) if plain is None else (plain, "")
         if not known:
             _refuse_split_thousands(cells, values, cite)
+        _refuse_missing_code(values, cite)
         return values, unit
 
     @cached_property
@@ -154,6 +156,15 @@ def _refuse_split_thousands(cells: np.ndarray, values: np.ndarray, cite: Callabl
     for row in np.flatnonzero(small & (100 * sizes < sizes[whole][bare].max(initial=0))):
         if isinstance(cells[row], str) and re.search(r"[.,]\d{3}", cells[row]):
             raise _doubtful_mark(cite(int(row)))
+
+
+def _refuse_missing_code(values: np.ndarray, cite: Callable[[int], str]) -> None:
+    """A run of nines far under every other value is a code, not an observation."""
+    lowest = np.fmin.reduce(values, initial=0)
+    if lowest in _MISSING_CODES and not ((values > lowest) & (values < lowest / 2)).any():
+        raise RegimecastError(
+            f"{cite(int(np.nanargmin(values)))} seems to stand for a missing value. Leave such cells empty."
+        )
 
 
 def _doubtful_mark(place: str) -> RegimecastError:

@@ -16,6 +16,7 @@ from regimecast.sources.date_columns import (
     find_dates,
     find_number_dates,
     refuse_second_calendar,
+    refuse_shifted_months,
 )
 from regimecast.sources.dates import resolve_dates
 from regimecast.sources.grids import Grid, label
@@ -134,6 +135,7 @@ def _read_table(grid: Grid, date_column: int, read: DateReader, day_first: bool 
 
     has_values = filled[rows].sum(axis=1) > 1
     dates = resolve_dates([one for one in written[first:] if one], has_values, day_first, cite)
+    refuse_shifted_months(body[:, date_column], dates, cite)
     names = {column: name for column, name in names.items() if name or in_use[column]}
     return Table(grid, rows, body, dates, date_column, names, units, codes)
 

@@ -308,6 +308,8 @@ REFUSED = {
     r"other dates in column 3": CLEAN.assign(later=DATES.shift(2))[["cpi", "later", "gap"]].to_csv(),
     r"'-1,750' under gap seems to use another decimal": TEXT.replace(",", ";").replace("-1.75", "-1,750"),
     r"line 2: '' is not a date": TEXT.replace("1998-11-01", ""),
+    r"line 3: '-999' under gap seems to stand for a missing": TEXT.replace("-1.75", "-999"),
+    r"start of the next month": CLEAN.tz_localize("Asia/Tokyo").tz_convert("UTC").to_csv(),
     r"is empty": "",
     r"no column of dates": HEAD,
     r"has no column of dates": CLEAN.to_csv(index=False),
@@ -318,6 +320,16 @@ REFUSED = {
 def test_a_doubtful_file_is_refused_by_name(read_text, message):
     with pytest.raises(RegimecastError, match=message):
         read_text(REFUSED[message])
+
+
+def test_nines_among_values_of_their_size_are_values(read_text):
+    swings = CLEAN.assign(gap=np.linspace(-999, 900, 30))
+    assert_clean(read_text(swings.to_csv()), swings)
+
+
+def test_a_month_end_at_its_last_second_stays_in_its_month(read_text):
+    ends = CLEAN.set_axis(DATES + pd.offsets.MonthEnd())
+    assert_clean(read_text(ends.to_csv(date_format="%Y-%m-%dT23:59:59Z")), ends)
 
 
 def test_settings_settle_what_a_file_leaves_open(read_text):
