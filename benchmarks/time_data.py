@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from case import Case, reference_file
+from case import Case, Work, reference_file
 
 from regimecast.prepare.history import History
 from regimecast.prepare.imputation import impute
@@ -18,7 +18,6 @@ from regimecast.sources.compare import compare
 from regimecast.sources.fetch import fetch
 from regimecast.sources.snapshots import load_snapshot, save_snapshot
 
-Work = Callable[[], object]
 VINTAGE = "data/fred-md/2025-12.csv"
 _SCRATCH: list[tempfile.TemporaryDirectory] = []
 
