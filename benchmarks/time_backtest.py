@@ -16,7 +16,7 @@ from regimecast.evaluate.backtest import backtest, backtest_origins
 from regimecast.evaluate.tuning import tune
 from regimecast.markov.state_map import map_states
 from regimecast.prepare.history import History
-from regimecast.publish.outputs import write_backtest, write_refresh
+from regimecast.publish.outputs import write_backtest, write_forecast_workbook, write_refresh
 from regimecast.scenario import run_scenario
 from regimecast.sources.fetch import fetch
 
@@ -76,6 +76,7 @@ def files(n_paths):
     def work():
         with tempfile.TemporaryDirectory() as folder:
             write_refresh(analysis, Path(folder))
+            write_forecast_workbook(analysis, Path(folder) / "forecast.xlsx")
 
     return work
 

@@ -58,7 +58,7 @@ CASES = [
 ]
 for name, way in INTERFACES.items():
     CASES += [
-        Case(f"{name}: refresh the article's panel", partial(refresh, way, ARTICLE), 7, ratio=2),
-        Case(f"{name}: unchanged refresh", partial(refresh, way, ARTICLE, unchanged=True), 7, ratio=1.2),
+        Case(f"{name}: refresh the article's panel", partial(refresh, way, ARTICLE), 11, ratio=2),
+        Case(f"{name}: unchanged refresh", partial(refresh, way, ARTICLE, unchanged=True), 11, ratio=1.2),
         Case(f"{name}: refresh a FRED-MD vintage", partial(refresh, way, VINTAGE), ratio=6, megabytes=2048),
     ]

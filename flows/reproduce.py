@@ -54,7 +54,9 @@ def reproduce(
 def _rebuild(run: Run, flow: str, data: Data, earlier: Path) -> None:
     previous = FittedModel.load(earlier).state_map if earlier.exists() else None
     if flow == "refresh":
-        outputs.write_refresh(analysis.analyse(run, data, previous), run.folder)
+        results = analysis.analyse(run, data, previous)
+        outputs.write_refresh(results, run.folder)
+        outputs.write_forecast_workbook(results, run.folder / "forecast.xlsx")
         return
     history = analysis.prepare(run, data)
     if flow == "backtest":

@@ -28,7 +28,7 @@ from regimecast.tasks.step import step
 
 _BYTES_PER_VALUE = 170
 """An origin's peak memory for each simulated value, with the default models."""
-_CHUNKS_PER_CORE = 6
+_CHUNKS_PER_CORE = 12
 _DASK_ORIGINS = 8
 """Origins in a chunk on Dask, where each task costs a tenth of a second."""
 

@@ -1,10 +1,12 @@
 """Writing and publishing a refresh."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from regimecast.analysis import Analysis
-from regimecast.publish.outputs import write_refresh
+from regimecast.publish.outputs import write_forecast_workbook, write_refresh
 from regimecast.report import page
 from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.pool import Results, on_local_cores
@@ -31,11 +33,15 @@ def with_provenance(run: Run, data: Data, analysis: Analysis) -> Analysis:
 
 
 def write_files(run: Run, data: Data, analysis: Analysis) -> None:
-    """Write every file, the report on another core."""
-    with on_local_cores(partial(page.write_report, analysis), [(run.folder / "report.html",)]) as drawn:
+    """Write every file. The report and the workbook go to whichever core is free."""
+    documents = [
+        (page.write_report, run.folder / "report.html"),
+        (write_forecast_workbook, run.folder / "forecast.xlsx"),
+    ]
+    with on_local_cores(partial(_write_document, analysis), documents) as written:
         _write_tables(run, analysis)
         save_model(run, data, analysis)
-        _finish_report(drawn)
+        _finish_documents(written)
 
 
 @step("Write the tables and log the scores")
@@ -43,9 +49,13 @@ def _write_tables(run: Run, analysis: Analysis) -> None:
     run.mlflow.log_batch(run.id, metrics.of_refresh(write_refresh(analysis, run.folder)))
 
 
-@step("Draw the report")
-def _finish_report(drawn: Results) -> None:
-    next(drawn())
+def _write_document(analysis: Analysis, write: Callable[[Analysis, Path], None], path: Path) -> None:
+    write(analysis, path)
+
+
+@step("Write the report and the workbook")
+def _finish_documents(written: Results) -> None:
+    list(written())
 
 
 @step("Publish")

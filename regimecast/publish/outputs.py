@@ -21,14 +21,13 @@ FORMAT_VERSION = 1
 
 
 def write_refresh(analysis: Analysis, folder: Path) -> dict[str, Any]:
-    """Write every file but the report, and return the content of metrics.json."""
+    """Write every file but the report and the workbook, and return the content of metrics.json."""
     outlook = analysis.outlook
     _write_forecast(outlook.table, folder)
     _write_parquet(paths_table(outlook.published), folder / "paths.parquet")
     _write_parquet(hubverse_table(outlook.published), folder / "hubverse.parquet")
     _write_map(analysis.state_map, folder)
-    regimes = _regime_rows(outlook.regime_probabilities, analysis.state_map)
-    write_csv(regimes, folder / "regime_probabilities.csv")
+    write_csv(_regime_rows(analysis), folder / "regime_probabilities.csv")
     write_csv(_dated(outlook.states), folder / "state_forecast.csv")
     write_csv(
         analysis.expost.table.assign(
@@ -37,12 +36,38 @@ def write_refresh(analysis: Analysis, folder: Path) -> dict[str, Any]:
         folder / "expost.csv",
     )
     _write_backtest_rows(analysis.backtest, folder)
-    _write_workbook(analysis, regimes, folder / "forecast.xlsx")
     if analysis.changes:
         write_csv(analysis.changes.moves, folder / "changes.csv")
     if analysis.record:
         _write_parquet(analysis.record.table, folder / "track_record.parquet")
     return _write_metrics(refresh_metrics(analysis), folder)
+
+
+def write_forecast_workbook(analysis: Analysis, path: Path) -> None:
+    panel, table = analysis.panel, analysis.outlook.table
+    published = table[table["model"] == PUBLISHED].drop(columns="model")
+    series = [
+        (
+            name,
+            panel.title(name),
+            panel.info.get(name, SeriesInfo()).units,
+            panel.transforms[name].description,
+        )
+        for name in panel.targets
+    ]
+    facts = {"Forecast": analysis.settings.name, "Data to": str(panel.origin), **analysis.provenance}
+    sheets = {
+        "Calendar years": calendar_years(analysis.outlook.published),
+        "Changes": published[published["scale"] == "transformed"].drop(columns="scale"),
+        "Levels": published[published["scale"] == "level"].drop(columns="scale"),
+        "Regimes": _regime_rows(analysis),
+        "Record": analysis.backtest.leaderboard.reset_index(),
+        "Series": pd.DataFrame(series, columns=["series", "title", "units of Levels", "meaning of Changes"]),
+        "About": pd.DataFrame(
+            [*facts.items(), *(("Note", note) for note in panel.notes)], columns=["item", "value"]
+        ),
+    }
+    write_workbook(sheets, path)
 
 
 def write_backtest(backtest: Backtest, folder: Path) -> dict[str, Any]:
@@ -106,36 +131,9 @@ def _write_map(state_map: StateMap, folder: Path) -> None:
     write_csv(state_map.transitions.table(self_moves=False), folder / "transitions_no_self.csv")
 
 
-def _write_workbook(analysis: Analysis, regimes: pd.DataFrame, path: Path) -> None:
-    panel, table = analysis.panel, analysis.outlook.table
-    published = table[table["model"] == PUBLISHED].drop(columns="model")
-    series = [
-        (
-            name,
-            panel.title(name),
-            panel.info.get(name, SeriesInfo()).units,
-            panel.transforms[name].description,
-        )
-        for name in panel.targets
-    ]
-    facts = {"Forecast": analysis.settings.name, "Data to": str(panel.origin), **analysis.provenance}
-    sheets = {
-        "Calendar years": calendar_years(analysis.outlook.published),
-        "Changes": published[published["scale"] == "transformed"].drop(columns="scale"),
-        "Levels": published[published["scale"] == "level"].drop(columns="scale"),
-        "Regimes": regimes,
-        "Record": analysis.backtest.leaderboard.reset_index(),
-        "Series": pd.DataFrame(series, columns=["series", "title", "units of Levels", "meaning of Changes"]),
-        "About": pd.DataFrame(
-            [*facts.items(), *(("Note", note) for note in panel.notes)], columns=["item", "value"]
-        ),
-    }
-    write_workbook(sheets, path)
-
-
-def _regime_rows(probabilities: pd.DataFrame, state_map: StateMap) -> pd.DataFrame:
-    rows = probabilities.to_timestamp().stack().rename("probability").reset_index()
-    rows.insert(2, "regime_name", rows["regime"].map(state_map.regime_names))
+def _regime_rows(analysis: Analysis) -> pd.DataFrame:
+    rows = analysis.outlook.regime_probabilities.to_timestamp().stack().rename("probability").reset_index()
+    rows.insert(2, "regime_name", rows["regime"].map(analysis.state_map.regime_names))
     return rows
 
 

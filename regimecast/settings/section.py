@@ -32,12 +32,11 @@ Names = Annotated[tuple[str, ...], BeforeValidator(split_names)]
 
 
 class Section(BaseModel):
-    """A frozen group of settings. A field's docstring is its description in the Prefect form."""
+    """A frozen group of settings."""
 
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
-        use_attribute_docstrings=True,
         allow_inf_nan=False,
         coerce_numbers_to_str=True,
         defer_build=True,

@@ -12,7 +12,7 @@ from regimecast import Analysis, Settings, load_settings
 from regimecast.forecast import QUANTILE_COLUMNS
 from regimecast.models.run import forecast_with
 from regimecast.publish.fitted import FittedModel, save_fitted
-from regimecast.publish.outputs import write_backtest, write_refresh
+from regimecast.publish.outputs import write_backtest, write_forecast_workbook, write_refresh
 from regimecast.publish.tables import calendar_years
 from regimecast.sources.snapshots import save_snapshot
 
@@ -36,6 +36,7 @@ def analysis(tmp_path_factory):
 def out(analysis, tmp_path_factory):
     folder = tmp_path_factory.mktemp("out")
     write_refresh(analysis, folder)
+    write_forecast_workbook(analysis, folder / "forecast.xlsx")
     return folder
 
 
