@@ -52,10 +52,13 @@ def serve(
 
     for_runs = {"REGIMECAST_HOME": str(home.path), PARENT_VARIABLE: str(os.getpid()), "PYTHONSAFEPATH": "1"}
     with _serving(home, prefect_port, mlflow_port) as (servers, mlflow), variables(**for_runs):
-        from regimecast.runtime.links import mlflow_ui, prefect_ui
+        from regimecast.runtime.links import mlflow_ui, mlflow_url, prefect_ui
+        from regimecast.runtime.mlflow_store import experiment_for
 
-        runner, lines = _deploy(targets, overrides)
-        lines = [f"Prefect UI  {prefect_ui(home)}", f"MLflow UI   {mlflow_ui(home)}", *lines]
+        runner, plans = _deploy(targets, overrides)
+        lines = [f"Prefect UI  {prefect_ui(home)}", f"MLflow UI   {mlflow_ui(home)}"]
+        for key, plan in zip(targets, plans, strict=True):
+            lines += [plan, f"  Compare its runs at {mlflow_url(home, experiment_for(mlflow, home, key))}"]
         asyncio.run(
             _run(
                 runner,

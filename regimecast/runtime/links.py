@@ -23,9 +23,10 @@ def prefect_url(home: Home, flow_run_id: str) -> str:
     return f"{prefect_ui(home)}/runs/flow-run/{flow_run_id}"
 
 
-def mlflow_url(home: Home, experiment_id: str, run_id: str) -> str:
-    """Without the query, the UI shows the run among its pages for language models."""
-    return f"{mlflow_ui(home)}/#/experiments/{experiment_id}/runs/{run_id}?workflowType=machine_learning"
+def mlflow_url(home: Home, experiment_id: str, run_id: str | None = None) -> str:
+    """A run, or the table of all. Without the query, the UI shows its pages for language models."""
+    page = f"runs/{run_id}" if run_id else "runs"
+    return f"{mlflow_ui(home)}/#/experiments/{experiment_id}/{page}?workflowType=machine_learning"
 
 
 def _without_login(url: str) -> str:

@@ -70,7 +70,7 @@ def experiment_for(mlflow: MlflowClient, home: Home, name: str) -> str:
                 mlflow.restore_experiment(experiment.experiment_id)
             return experiment.experiment_id
         location = None if is_remote() else (home.folder("artifacts") / name).as_uri()
-        # Without this tag the UI opens on its pages for language models.
+        # Without this tag the UI has to guess whether the experiment is about language models.
         return mlflow.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
 
 

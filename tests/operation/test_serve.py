@@ -43,7 +43,7 @@ def states_tagged(desk, tag):
     return desk.rows("prefect", f"select state_type from flow_run where tags like '%{tag}%'")
 
 
-def test_a_run_launched_in_the_prefect_ui_has_its_report_in_the_mlflow_ui(desk):
+def test_a_run_launched_in_the_prefect_ui_can_be_read_and_compared_in_the_mlflow_ui(desk):
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Chromium is not installed")
@@ -76,6 +76,14 @@ def test_a_run_launched_in_the_prefect_ui_has_its_report_in_the_mlflow_ui(desk):
         page.frame_locator("iframe").get_by_text("April 2018").first.wait_for()
         page.goto(back)
         page.get_by_text("refresh panel").first.wait_for()
+
+        serving.launch("refresh/panel", parameters={"horizon": 3}).raise_for_status()
+        eventually(lambda: len(desk.rows("mlflow", "select 1 from runs where status = 'FINISHED'")) == 2)
+        page.goto(next(line for line in serving.lines if "Compare its runs" in line).split()[-1])
+        page.get_by_role("link", name="refresh 2018-04").first.wait_for()
+        page.get_by_role("columnheader").get_by_role("checkbox").first.check()
+        page.get_by_role("button", name="Compare").click()
+        page.get_by_text("Comparing 2 Runs").first.wait_for()
     assert hosts - {None} == {"127.0.0.1"}
     assert "refresh of" in serving.stop()
 
