@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from regimecast.models.forecaster import Forecaster
     from regimecast.settings import Settings
 
-FORECASTERS = {
+BUILT_IN = {
     "ensemble": "regimecast.models.ensemble:Ensemble",
     "regime": "regimecast.models.regime:Regime",
     "regime_no_map": "regimecast.models.regime:RegimeWithoutMap",
@@ -28,6 +29,9 @@ FORECASTERS = {
     "penalized": "regimecast.models.penalized:Penalized",
     "factor": "regimecast.models.factor:Factor",
 }
+ADDED = tuple(entry_points(group="regimecast.models"))
+"""The forecasters that other installed packages offer."""
+FORECASTERS = BUILT_IN | {entry.name: entry.value for entry in ADDED}
 PUBLISHED = "ensemble"
 CHAIN = "msm"
 BENCHMARKS = ("no_change", "drift", "autoregression")
@@ -42,6 +46,17 @@ REGIME_MODELS = {
     "long_run": "regimecast.markov.regime_model:LongRunFrequencies",
 }
 REGIME_BENCHMARKS = ("chain", "persistence", "long_run")
+
+
+def check_added_names() -> None:
+    """One name for two models would put the scores of one on the record of the other."""
+    names = [*BUILT_IN, *(entry.name for entry in ADDED)]
+    for entry in ADDED:
+        if names.count(entry.name) > 1:
+            raise RegimecastError(
+                f"{entry.value} is installed as the model {entry.name}, but that name is taken. "
+                "Rename its entry point, and install it again."
+            )
 
 
 def make_forecaster(name: str, settings: Settings | None = None) -> Forecaster:

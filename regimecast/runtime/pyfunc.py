@@ -14,7 +14,7 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from regimecast.errors import RegimecastError
 from regimecast.forecast import QUANTILE_COLUMNS
 from regimecast.markov.state_map import StateMap
-from regimecast.models.registry import PUBLISHED
+from regimecast.models.registry import ADDED, PUBLISHED
 from regimecast.outlook import forecast_table
 from regimecast.publish.fitted import FittedModel, save_fitted
 from regimecast.runtime.version import NUMERIC_LIBRARIES
@@ -42,11 +42,13 @@ def save_pyfunc(
     model = Model(signature=signature)
     mlflow.pyfunc.add_to_model(model, __name__, _DATA, conda_env="conda.yaml", python_env="python_env.yaml")
     model.save(path / "MLmodel")
-    _write_environment(path)
+    _write_environment(path, settings)
 
 
-def _write_environment(path: Path) -> None:
-    pins = [f"{name}=={version(name)}" for name in ("regimecast", "mlflow", *NUMERIC_LIBRARIES)]
+def _write_environment(path: Path, settings: Settings) -> None:
+    members = {entry.dist.name for entry in ADDED if entry.dist and entry.name in settings.ensemble.members}
+    packages = ("regimecast", "mlflow", *NUMERIC_LIBRARIES, *sorted(members))
+    pins = [f"{name}=={version(name)}" for name in packages]
     files = {
         "requirements.txt": "\n".join(pins),
         "conda.yaml": yaml.safe_dump({"dependencies": [f"python={python_version()}", "pip", {"pip": pins}]}),

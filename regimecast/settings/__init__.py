@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from regimecast.errors import suggest
-from regimecast.models.registry import BENCHMARKS, FORECASTERS, PUBLISHED, REGIME_MODELS
+from regimecast.models.registry import BENCHMARKS, FORECASTERS, PUBLISHED, REGIME_MODELS, check_added_names
 from regimecast.settings.data import NamedSeries, PrepareSettings, SourceSettings
 from regimecast.settings.ensemble import EnsembleSettings, RegimeSettings
 from regimecast.settings.evaluation import BacktestSettings, ExPostSettings, RecessionSettings, TuneSettings
@@ -72,6 +72,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _check_model_names(self) -> Self:
+        check_added_names()
         members = [name for name in FORECASTERS if name != PUBLISHED]
         for key, names, known in (
             ("models", self.models, list(FORECASTERS)),

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from regimecast.settings.section import Section
+from regimecast.settings.section import Names, Section
 
 
 class RegimeSettings(Section):
@@ -15,7 +15,7 @@ class RegimeSettings(Section):
 class EnsembleSettings(Section):
     """The published combination."""
 
-    members: tuple[str, ...] = Field(default=("regime", "projection"), min_length=1)
+    members: Names = Field(default=("regime", "projection"), min_length=1)
     """Forecasters to combine."""
     record_years: int = Field(default=2, ge=0, le=30)
     """Years before the origin whose errors set the weights. Each refits the members. 0: equal weights."""

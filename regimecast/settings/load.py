@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from regimecast.disk import decode_text
 from regimecast.errors import RegimecastError, suggest
+from regimecast.models.registry import FORECASTERS
 from regimecast.settings import Settings
 from regimecast.settings.overrides import assign
 from regimecast.settings.section import STORED
@@ -75,7 +76,9 @@ def with_values(settings: Settings, changes: Mapping[str, Any]) -> Settings:
 
 
 def restore_settings(stored: dict[str, Any]) -> Settings:
-    """Return the settings that a run stored, without any that this release no longer has."""
+    """Return the settings that a run stored, without any settings or compared models that are gone since."""
+    if "models" in stored:
+        stored = stored | {"models": [name for name in stored["models"] if name in FORECASTERS]}
     return _validate(stored, STORED)
 
 
