@@ -8,6 +8,7 @@ from prefect import Flow
 from prefect.runtime import flow_run
 from pydantic import BeforeValidator, Field
 
+from regimecast.runtime.lifetime import collecting_rarely
 from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.session import session
 
@@ -33,7 +34,7 @@ class StandaloneFlow(Flow[P, Outcome]):
     """Called from Python, it starts and stops the state folder's server, not Prefect's temporary one."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        with session():
+        with collecting_rarely(), session():
             return super().__call__(*args, **kwargs)
 
 

@@ -7,24 +7,38 @@ import os
 import platform
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import psutil
 
 PARENT_VARIABLE = "REGIMECAST_PARENT"
 """Holds the id of the `regimecast serve` process in the runs that it launches."""
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_RARELY = (100_000, 20)
+"""Garbage collection thresholds. Imports make a million lasting objects, which it would search often."""
 
 
 def tune_process() -> None:
     """Settings that suit a process of our own, and that a library must not force on its caller."""
-    # Imports make a million lasting objects, which the collector would search again and again.
-    gc.set_threshold(100_000, 20)
+    gc.set_threshold(*_RARELY)
     atexit.register(gc.freeze)
     # arch has compiled code for all that it would give to numba, which is slow to import.
     os.environ.setdefault("ARCH_DISABLE_NUMBA", "1")
     # Every run holds these libraries to one thread, so it need not start more.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """For a block in the caller's own process, where a full collection can take a tenth of a refresh."""
+    before = gc.get_threshold()
+    gc.set_threshold(*_RARELY)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def reuse_memory() -> None:

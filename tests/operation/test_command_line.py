@@ -113,8 +113,8 @@ def test_a_refresh_loads_no_library_that_it_does_not_use(desk):
 
 def test_a_flow_called_from_python_starts_and_stops_its_server(desk):
     script = (
-        "import os, psutil; from regimecast.flows.refresh import refresh; "
-        "outcome = refresh('panel.yaml', horizon=2); "
+        "import gc, os, psutil; from regimecast.flows.refresh import refresh; gc.set_threshold(900, 9, 8); "
+        "outcome = refresh('panel.yaml', horizon=2); assert gc.get_threshold() == (900, 9, 8); "
         "assert not psutil.Process().children() and 'PREFECT_API_URL' not in os.environ; "
         "print(outcome.folder)"
     )
