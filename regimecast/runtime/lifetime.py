@@ -16,7 +16,7 @@ PARENT_VARIABLE = "REGIMECAST_PARENT"
 """Holds the id of the `regimecast serve` process in the runs that it launches."""
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _RARELY = (100_000, 20)
-"""Garbage collection thresholds. Imports make a million lasting objects, which it would search often."""
+"""The garbage collector's thresholds. By default it searches the imports' million lasting objects often."""
 
 
 def tune_process() -> None:

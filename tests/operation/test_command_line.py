@@ -123,6 +123,21 @@ def test_a_flow_called_from_python_starts_and_stops_its_server(desk):
     assert desk.rows("prefect", "select state_type from flow_run") == ["COMPLETED"] * 2
 
 
+def test_a_flow_called_from_python_collects_garbage_rarely(desk):
+    script = """
+import gc
+from regimecast.flows.standalone import standalone_flow
+
+@standalone_flow
+def threshold(target: str = "demo"):
+    return gc.get_threshold()[0]
+
+print(gc.get_threshold()[0], threshold())
+"""
+    outside, inside = map(int, desk.run("-c", script, program=[sys.executable]).split())
+    assert inside > 10 * outside
+
+
 def test_fred_faults_fail_the_run_and_no_secret_is_stored(desk):
     with FredServer.us() as fred, webhook() as (url, messages):
         desk.extra = fred.environment | {"REGIMECAST_WEBHOOK_URL": url}
