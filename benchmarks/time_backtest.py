@@ -17,7 +17,7 @@ from regimecast.evaluate.tuning import tune
 from regimecast.markov.state_map import map_states
 from regimecast.prepare.history import History
 from regimecast.publish.outputs import write_backtest, write_forecast_workbook, write_refresh
-from regimecast.scenario import run_scenario
+from regimecast.scenarios.scenario import run_scenario
 from regimecast.sources.fetch import fetch
 
 ARTICLE, FRED_MD = "data/hvt/macro_eco_data_2024.csv", "data/fred-md/2026-02.csv"

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from case import Case, Work, reference_file, with_tenfold
 
-from regimecast.markov.covlmc import COVLMC
-from regimecast.markov.vlmc import VLMC
+from regimecast.markov.variable_length.covlmc import COVLMC
+from regimecast.markov.variable_length.vlmc import VLMC
 from regimecast.models.registry import make_forecaster, make_regime_model
 from regimecast.panel import Panel
 from regimecast.stats.hidden_mixture import HiddenMixture

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from filelock import Timeout
 
 from regimecast.errors import RegimecastError, reason_for
+from regimecast.models.registry import check_model_names
 from regimecast.runtime.environment import variables, without_secrets
 from regimecast.runtime.files import write_state
 from regimecast.runtime.home import Home
@@ -42,6 +43,7 @@ def serve(
     targets: dict[str, tuple[str, ScheduleSettings]] = {}
     for argument in arguments or ["demo"]:
         settings = load_settings(argument, overrides)
+        check_model_names(settings)
         target = Target.claim(home, argument, settings.name, overrides)
         place = argument if argument in preset_names() else str(Path(argument).expanduser().absolute())
         if targets.get(target.key, (place,))[0] != place:

@@ -5,15 +5,15 @@ from typing import Any
 
 # Loaded on first use, so that the command line starts without NumPy or scikit-learn.
 _EXPORTS = {
-    "Analysis": "regimecast.analysis",
-    "COVLMC": "regimecast.markov.covlmc",
+    "Analysis": "regimecast.refresh.analysis",
+    "COVLMC": "regimecast.markov.variable_length.covlmc",
     "Forecast": "regimecast.forecast",
     "HVT": "regimecast.hvt.estimator",
     "HiddenMixture": "regimecast.stats.hidden_mixture",
     "Panel": "regimecast.panel",
     "RegimecastError": "regimecast.errors",
     "Settings": "regimecast.settings",
-    "VLMC": "regimecast.markov.vlmc",
+    "VLMC": "regimecast.markov.variable_length.vlmc",
     "load_settings": "regimecast.settings.load",
     "make_forecaster": "regimecast.models.registry",
 }

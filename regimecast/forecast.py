@@ -139,6 +139,13 @@ class Forecast:
         return values.transpose(2, 0, 1)
 
 
+def forecast_table(model: str, forecast: Forecast) -> pd.DataFrame:
+    """One model's rows of forecast.parquet."""
+    table = pd.concat([forecast.to_frame(scale) for scale in SCALES], ignore_index=True)
+    table.insert(0, "model", model)
+    return table
+
+
 def quantiles_of_ordered(ordered: np.ndarray, levels: Sequence[float]) -> np.ndarray:
     """Interpolated quantiles of samples sorted along the last axis, which `np.quantile` would sort again."""
     position = np.asarray(levels) * (ordered.shape[-1] - 1)

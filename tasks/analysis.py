@@ -8,19 +8,19 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.backtest import Backtest, backtest_origins, choose_origins
 from regimecast.evaluate.expost import evaluate_expost
 from regimecast.evaluate.tuning import Tuning, plan_trials, run_trial, split_origins
 from regimecast.markov.continuation import continue_map
 from regimecast.markov.state_map import StateMap, map_states
-from regimecast.outlook import forecast_outlook
 from regimecast.panel import Panel
 from regimecast.prepare.history import History
+from regimecast.refresh.analysis import Analysis
+from regimecast.refresh.outlook import forecast_outlook
 from regimecast.runtime.cluster import on_dask
 from regimecast.runtime.pool import Results, n_cores, on_local_cores
 from regimecast.runtime.progress import progress
-from regimecast.scenario import run_scenario
+from regimecast.scenarios.scenario import run_scenario
 from regimecast.settings import Settings
 from regimecast.tasks.data import Data
 from regimecast.tasks.run import Run

@@ -4,14 +4,14 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from regimecast.analysis import Analysis
-from regimecast.disk import NewerFormat
 from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import StateMap
-from regimecast.publish.changes import explain_changes
 from regimecast.publish.fitted import FittedModel
 from regimecast.publish.record import LiveRecord
+from regimecast.refresh.analysis import Analysis
+from regimecast.refresh.changes import explain_changes
 from regimecast.sources.snapshots import load_snapshot
+from regimecast.support.disk import NewerFormat
 from regimecast.tasks.data import EARLIER_MODEL, FITTED, SNAPSHOT, Data, is_live
 from regimecast.tasks.run import Run
 from regimecast.tasks.step import step

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from regimecast.analysis import Analysis
 from regimecast.publish.outputs import write_forecast_workbook, write_refresh
+from regimecast.refresh.analysis import Analysis
 from regimecast.report import page
 from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.pool import Results, on_local_cores

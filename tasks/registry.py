@@ -8,11 +8,11 @@ from typing import Any
 
 from mlflow.exceptions import MlflowException
 
-from regimecast.analysis import Analysis
 from regimecast.errors import RegimecastError
 from regimecast.evaluate.promotion import compare_with_champion
 from regimecast.prepare.history import History
 from regimecast.publish.fitted import FittedModel
+from regimecast.refresh.analysis import Analysis
 from regimecast.runtime.data_checks import data_faults
 from regimecast.runtime.pyfunc import save_pyfunc
 from regimecast.settings import Settings

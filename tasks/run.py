@@ -10,6 +10,7 @@ from mlflow import MlflowClient
 from prefect.runtime import flow_run
 
 from regimecast.errors import reason_for
+from regimecast.models.registry import check_model_names
 from regimecast.runtime import orphans
 from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.faults import explaining_faults
@@ -66,6 +67,7 @@ def open_run(argument: str, overrides: Sequence[str], as_of: str | None, out: st
     """Run the body of a flow on the target that `argument` names."""
     with watched(argument) as (home, mlflow):
         settings = load_settings(argument, overrides)
+        check_model_names(settings)
         target = Target.claim(home, argument, settings.name, overrides)
         run = Run(argument, target, settings, mlflow, as_of, prepare_out(out) if out else None)
         with closing(run):

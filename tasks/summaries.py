@@ -3,13 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.backtest import Backtest
 from regimecast.evaluate.tuning import Tuning
 from regimecast.forecast import Forecast
 from regimecast.models.priors import IN_SAMPLE
 from regimecast.models.registry import PUBLISHED, YARDSTICK
-from regimecast.phrases import count
+from regimecast.refresh.analysis import Analysis
 from regimecast.report.series import shown_history
 from regimecast.report.wording import (
     chance,
@@ -21,7 +20,8 @@ from regimecast.report.wording import (
     when,
 )
 from regimecast.runtime.outcome import Summary, Table
-from regimecast.scenario import CAVEAT, Scenario
+from regimecast.scenarios.scenario import CAVEAT, Scenario
+from regimecast.support.phrases import count
 
 _MOST_NOTES = 4
 _MOST_TRIALS = 5

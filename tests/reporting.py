@@ -8,8 +8,8 @@ import numpy as np
 from synthetic import synthetic_levels
 
 from regimecast import Analysis, load_settings
-from regimecast.publish.changes import explain_changes
 from regimecast.publish.record import LiveRecord
+from regimecast.refresh.changes import explain_changes
 from regimecast.settings.load import with_values
 
 NAME = "<b>a</b>&%{y}"

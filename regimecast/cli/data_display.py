@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 
 from regimecast.cli.display import plain, show_table
-from regimecast.phrases import count
+from regimecast.support.phrases import count
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -146,6 +146,7 @@ def call_flow(name: str, parameters: dict[str, Any], spare: Sequence[str] = ()) 
 def _check(flow: str, parameters: dict[str, Any]) -> None:
     """Refuse what the flow would refuse, before any server starts."""
     from regimecast.flows.assumptions import with_scenario
+    from regimecast.models.registry import check_model_names
     from regimecast.runtime.files import prepare_out
     from regimecast.settings.load import load_settings
     from regimecast.settings.section import parse_month
@@ -157,6 +158,7 @@ def _check(flow: str, parameters: dict[str, Any]) -> None:
             raise RegimecastError(f"--as-of: {error}") from None
     if "target" in parameters:
         settings = load_settings(parameters["target"], parameters["overrides"])
+        check_model_names(settings)
     if flow == "scenario":
         # Any origin will do to check the wording.
         with_scenario(

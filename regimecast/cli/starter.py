@@ -9,8 +9,8 @@ from pathlib import Path
 import yaml
 
 from regimecast.errors import RegimecastError
-from regimecast.phrases import list_names
 from regimecast.settings.load import YAML_SUFFIXES, load_settings, preset_names, with_values
+from regimecast.support.phrases import list_names
 
 _SERIES_HELP = """\
 # transform: what is mapped, reported and scored. yoy_log is the log change on a year earlier and

@@ -18,7 +18,7 @@ from regimecast.evaluate.result import TABLES, Backtest, Rows
 from regimecast.evaluate.scores import actuals_for, energy_scores, in_transforms_of, score_rows
 from regimecast.forecast import Forecast
 from regimecast.markov.state_map import map_states
-from regimecast.models.registry import PUBLISHED, REGIME_BENCHMARKS
+from regimecast.models.registry import PUBLISHED, REGIME_BENCHMARKS, compared_models
 from regimecast.models.run import attempt_each
 from regimecast.panel import Panel
 from regimecast.prepare.history import History
@@ -44,7 +44,7 @@ def backtest_origins(
 ) -> Backtest:
     """Backtest some origins. `only` runs just those forecasters; `truth` replaces the history's outcomes."""
     truth = truth or history.latest
-    models = tuple(only or settings.forecasters)
+    models = tuple(only or compared_models(settings))
     parts: dict[str, list[Rows]] = {name: [] for name in TABLES}
     for origin in origins:
         try:

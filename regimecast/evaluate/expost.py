@@ -14,7 +14,7 @@ from regimecast.evaluate.summary import losses, summarise_with_skill
 from regimecast.markov.simulation import central_states
 from regimecast.markov.state_map import map_states
 from regimecast.models.msm import MSM
-from regimecast.models.registry import BENCHMARKS, CHAIN
+from regimecast.models.registry import BENCHMARKS, CHAIN, compared_models
 from regimecast.models.run import attempt_each, draw
 from regimecast.prepare.history import History
 from regimecast.settings import Settings
@@ -64,12 +64,14 @@ def evaluate_expost(history: History, settings: Settings) -> ExPost:
         else last_scorable_origin(history, settings.horizon)
     )
     panel = history.at(origin)
-    attempts = list(attempt_each((name for name in settings.forecasters if name != CHAIN), panel, settings))
+    attempts = list(
+        attempt_each((name for name in compared_models(settings) if name != CHAIN), panel, settings)
+    )
     forecasts = {attempt.name: attempt.forecast for attempt in attempts if attempt.forecast}
     failures = {attempt.name: attempt.failure for attempt in attempts if attempt.failure}
 
     states = pd.DataFrame(columns=["actual", "mean", "median", "mode"], dtype=float)
-    if CHAIN in settings.forecasters:
+    if CHAIN in compared_models(settings):
         try:
             state_map = map_states(truth if asked.in_sample else panel, settings)
             start = truth.until(origin) if asked.in_sample else panel

@@ -6,6 +6,7 @@ from contextlib import suppress
 import pandas as pd
 
 from regimecast.errors import RegimecastError
+from regimecast.models.registry import compared_models
 from regimecast.prepare.history import History
 from regimecast.prepare.screening import MIN_YEARS
 from regimecast.settings import Settings
@@ -53,7 +54,7 @@ def choose_origins(history: History, settings: Settings, bounded: bool = False) 
     if window and window < needed:
         raise RegimecastError(f"backtest.window is {window}, but a fit needs {needed} periods. Raise it.")
     origins = _grid(history, settings, bounded)
-    check_backtest_size(settings, len(origins), len(history.latest.targets))
+    check_backtest_size(settings, len(origins), len(compared_models(settings)), len(history.latest.targets))
     return origins
 
 

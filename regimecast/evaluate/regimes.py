@@ -59,3 +59,9 @@ def brier_scores(probabilities: np.ndarray, regimes: np.ndarray) -> np.ndarray:
     """Squared error summed over the regimes, for each row: 0 is perfect, 2 is sure and wrong."""
     happened = regimes[:, None] == np.arange(1, probabilities.shape[1] + 1)
     return ((probabilities - happened) ** 2).sum(axis=1)
+
+
+def regime_table(probabilities: np.ndarray, forecast: Forecast) -> pd.DataFrame:
+    """Label (horizon, n_regimes) probabilities by period and regime number."""
+    periods = forecast.periods[-forecast.horizon :].rename("date")
+    return pd.DataFrame(probabilities, periods, pd.RangeIndex(1, probabilities.shape[1] + 1, name="regime"))

@@ -10,7 +10,7 @@ from scipy import stats
 from regimecast.evaluate.summary import ROUNDING
 from regimecast.forecast import QUANTILE_COLUMNS, QUANTILES, Forecast, quantiles_of_ordered
 from regimecast.panel import Panel
-from regimecast.prepare.transforms import Transform
+from regimecast.panel.transforms import Transform
 from regimecast.stats.proper_scores import crps_of_ordered, energy_score, pinball
 
 SCORE_COLUMNS = ["actual", "mean", "crps", *QUANTILE_COLUMNS, "point", "pit"]

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 from statsmodels.tsa.stattools import diebold_mariano_test
 
-from regimecast.imports import hidden
+from regimecast.support.imports import hidden
 
 # arch loads matplotlib for its plots wherever it finds it, which would add a tenth to a refresh.
 with hidden("matplotlib"):

@@ -14,7 +14,7 @@ import yaml
 from regimecast.errors import RegimecastError
 from regimecast.evaluate.backtest import backtest_origins, choose_origins
 from regimecast.evaluate.summary import losses, skill
-from regimecast.models.registry import CHAIN, YARDSTICK
+from regimecast.models.registry import CHAIN, YARDSTICK, check_model_names
 from regimecast.prepare.history import History
 from regimecast.settings import Settings
 from regimecast.settings.load import with_values
@@ -128,7 +128,7 @@ def plan_trials(history: History, settings: Settings, split: Split) -> list[Tria
         if not values:
             raise RegimecastError(f"tune.grid gives no value for {key}. List some, or remove it.")
         for value in values:
-            with_values(settings, {key: value})
+            check_model_names(with_values(settings, {key: value}))
 
     size = math.prod(len(values) for values in grid.values())
     trials = [Trial(0, {}, settings)]

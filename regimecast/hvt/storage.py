@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from regimecast.disk import NewerFormat, check_format, replacing
 from regimecast.errors import RegimecastError
 from regimecast.hvt.estimator import HVT
 from regimecast.hvt.space import Space
+from regimecast.support.disk import NewerFormat, check_format, replacing
 
 VERSION = 1
 KIND = "regimecast HVT"

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError, suggest
-from regimecast.markov.covlmc import COVLMC
 from regimecast.markov.regime_model import RegimeModel
-from regimecast.markov.vlmc import VLMC
+from regimecast.markov.variable_length.covlmc import COVLMC
+from regimecast.markov.variable_length.vlmc import VLMC
 from regimecast.panel import Panel
 from regimecast.prepare.yield_curve import term_spread
 from regimecast.settings import Settings

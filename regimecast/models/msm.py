@@ -4,12 +4,12 @@ from typing import Self
 
 import numpy as np
 
-from regimecast.conditioning import condition
 from regimecast.forecast import Forecast
 from regimecast.markov.simulation import simulate
 from regimecast.markov.state_map import StateMap, map_states
 from regimecast.models.forecaster import Forecaster
 from regimecast.panel import Panel
+from regimecast.stats.conditioning import condition
 
 
 class MSM(Forecaster):

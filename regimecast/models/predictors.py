@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from regimecast.panel import Panel, SeriesInfo
+from regimecast.panel.transforms import FRED_MD_CODES, TRANSFORMS, Transform
 from regimecast.prepare.imputation import impute
 from regimecast.prepare.outliers import OutlierRule
-from regimecast.prepare.transforms import FRED_MD_CODES, TRANSFORMS, Transform
 
 MIN_VALUES = 4
 

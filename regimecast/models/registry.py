@@ -48,7 +48,26 @@ REGIME_MODELS = {
 REGIME_BENCHMARKS = ("chain", "persistence", "long_run")
 
 
-def check_added_names() -> None:
+def compared_models(settings: Settings) -> tuple[str, ...]:
+    """Every forecaster that a run compares, the published one first."""
+    check_model_names(settings)
+    return tuple(dict.fromkeys((PUBLISHED, *settings.models, *BENCHMARKS)))
+
+
+def check_model_names(settings: Settings) -> None:
+    _check_added_names()
+    for key, names, known in (
+        ("models", settings.models, list(FORECASTERS)),
+        ("ensemble.members", settings.ensemble.members, [name for name in FORECASTERS if name != PUBLISHED]),
+        ("tune.model", [settings.tune.model], list(FORECASTERS)),
+        ("regime_models", settings.regime_models, list(REGIME_MODELS)),
+    ):
+        for name in names:
+            if name not in known:
+                raise RegimecastError(f"Settings: {key} cannot hold {name}. {suggest(name, known)}")
+
+
+def _check_added_names() -> None:
     """One name for two models would put the scores of one on the record of the other."""
     names = [*BUILT_IN, *(entry.name for entry in ADDED)]
     for entry in ADDED:

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from regimecast.errors import RegimecastError
 from regimecast.models.one_series import Simulator, own_steps
 from regimecast.panel import Panel
-from regimecast.phrases import count
+from regimecast.support.phrases import count
 
 MIN_STEPS = 6
 FAST_YEARS, SLOW_YEARS, FAST_SHARE = 0.5, 5.0, 0.5

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
+from regimecast.panel.transforms import FRED_MD_CODES, TRANSFORMS, Transform
 from regimecast.prepare.decomposition import hp_filter, stl_adjust, x13_adjust
 from regimecast.prepare.gaps import bridge, span
 from regimecast.prepare.recipes import Recipe
 from regimecast.prepare.stationarity import adf_transform
-from regimecast.prepare.transforms import FRED_MD_CODES, TRANSFORMS, Transform
 
 
 def fit_series(

@@ -9,7 +9,6 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import Panel
-from regimecast.phrases import list_names
 from regimecast.prepare.fitting import fit_series
 from regimecast.prepare.layout import Layout
 from regimecast.prepare.notes import describe_panel
@@ -18,6 +17,7 @@ from regimecast.prepare.screening import Fault, find_fault, values_needed
 from regimecast.settings import Settings
 from regimecast.settings.limits import check_path_count
 from regimecast.sources.observations import Observations
+from regimecast.support.phrases import list_names
 
 PRESENT_LAGS = "present publication lags"
 

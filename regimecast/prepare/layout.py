@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
-from regimecast.phrases import list_names
-from regimecast.prepare.frequency import first_day, infer_frequency, months_of
+from regimecast.panel.frequency import first_day, infer_frequency, months_of
 from regimecast.prepare.gaps import span
 from regimecast.prepare.recipes import Input, Recipe, make_recipes
 from regimecast.settings import Settings
 from regimecast.settings.section import parse_month
 from regimecast.sources.observations import Observations, RawSeries
+from regimecast.support.phrases import list_names
 
 
 class Layout:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from regimecast.panel import SHORT_GAP, Panel
-from regimecast.phrases import list_names
 from regimecast.prepare.screening import Fault
+from regimecast.support.phrases import list_names
 
 
 def describe_panel(panel: Panel, dropped: Mapping[str, Fault]) -> Iterator[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from regimecast.errors import RegimecastError, suggest
 from regimecast.panel import SeriesInfo
-from regimecast.prepare.frequency import Frequency, infer_frequency, to_months
+from regimecast.panel.frequency import Frequency, infer_frequency, to_months
 from regimecast.prepare.outliers import OutlierRule
 from regimecast.settings import Settings
 from regimecast.settings.data import SeriesSettings

@@ -9,7 +9,6 @@ from typing import Self
 
 import pandas as pd
 
-from regimecast.disk import check_format
 from regimecast.errors import RegimecastError
 from regimecast.evaluate.regimes import regimes_of_cells
 from regimecast.forecast import Forecast
@@ -21,6 +20,7 @@ from regimecast.settings import Settings
 from regimecast.settings.limits import check_path_count
 from regimecast.settings.load import restore_settings, with_values
 from regimecast.sources.snapshots import load_snapshot
+from regimecast.support.disk import check_format
 
 FORMAT_VERSION = 1
 

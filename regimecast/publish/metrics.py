@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.backtest import Backtest
+from regimecast.refresh.analysis import Analysis
 
 
 class Scored(Protocol):

@@ -6,7 +6,6 @@ from typing import Any
 
 import pandas as pd
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.backtest import Backtest
 from regimecast.evaluate.tuning import Tuning
 from regimecast.markov.state_map import StateMap
@@ -15,7 +14,8 @@ from regimecast.panel import SeriesInfo
 from regimecast.publish.metrics import backtest_metrics, refresh_metrics
 from regimecast.publish.spreadsheets import write_csv, write_workbook
 from regimecast.publish.tables import calendar_years, hubverse_table, paths_table
-from regimecast.scenario import CAVEAT, Scenario
+from regimecast.refresh.analysis import Analysis
+from regimecast.scenarios.scenario import CAVEAT, Scenario
 
 FORMAT_VERSION = 1
 

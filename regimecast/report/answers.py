@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.chronology import Chronology
 from regimecast.markov.state_map import StateMap
 from regimecast.models.registry import PUBLISHED
-from regimecast.phrases import period_word
+from regimecast.refresh.analysis import Analysis
 from regimecast.report import style
 from regimecast.report.blocks import Cell, Table, series_cell
 from regimecast.report.data_figures import known_values
@@ -25,6 +24,7 @@ from regimecast.report.wording import (
     usual_scale,
     when,
 )
+from regimecast.support.phrases import period_word
 
 N_ANALOGUES, YEARS_APART = 3, 2
 LIKENESS = ((0.5, "close"), (1.0, "fair"), (np.inf, "loose"))

@@ -7,11 +7,11 @@ import numpy as np
 from regimecast.evaluate.chronology import Chronology
 from regimecast.forecast import Scale
 from regimecast.panel import Panel
-from regimecast.phrases import period_word
 from regimecast.report import style
 from regimecast.report.series import history_traces, recession_shapes, shown_history
 from regimecast.report.style import Spec, chart, figure
 from regimecast.report.wording import unit_of
+from regimecast.support.phrases import period_word
 
 BINS = 36
 MOST_LABELS = 30

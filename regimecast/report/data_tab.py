@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.chronology import Chronology
 from regimecast.forecast import SCALES
 from regimecast.panel import Panel
-from regimecast.phrases import count, list_names, period_word
+from regimecast.refresh.analysis import Analysis
 from regimecast.report import data_figures as figures
 from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
 from regimecast.report.wording import MISSING, leading_first, spells, unit_of, when
+from regimecast.support.phrases import count, list_names, period_word
 
 BOXES = 16
 

@@ -7,12 +7,12 @@ import numpy as np
 from regimecast.evaluate.chronology import Chronology
 from regimecast.markov.repair import Repair
 from regimecast.markov.state_map import StateMap
-from regimecast.phrases import count, period_word
 from regimecast.report import style
 from regimecast.report.map_view import MapView
 from regimecast.report.series import recession_shapes
 from regimecast.report.style import Spec, chart, figure
 from regimecast.report.wording import percent, regime_label, when
+from regimecast.support.phrases import count, period_word
 
 TRAIL = 6
 

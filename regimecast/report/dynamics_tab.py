@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.chronology import Chronology
 from regimecast.markov.state_map import StateMap
-from regimecast.phrases import count, list_names
+from regimecast.refresh.analysis import Analysis
 from regimecast.report import dynamics_figures as dynamics
 from regimecast.report import map_figures as figures
 from regimecast.report.blocks import Plot, Section, Table
 from regimecast.report.map_view import MapView
 from regimecast.report.wording import MISSING, percent
+from regimecast.support.phrases import count, list_names
 
 PROBLEMS = {
     "absent": "Never seen to move",

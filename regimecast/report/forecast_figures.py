@@ -5,15 +5,15 @@ import pandas as pd
 
 from regimecast.forecast import Forecast, Scale, quantiles_of_ordered
 from regimecast.markov.state_map import StateMap
-from regimecast.outlook import Outlook
 from regimecast.panel import Panel
-from regimecast.phrases import period_word
-from regimecast.publish.changes import Changes
+from regimecast.refresh.changes import Changes
+from regimecast.refresh.outlook import Outlook
 from regimecast.report import style
 from regimecast.report.series import history_traces, position_of, shown_history
 from regimecast.report.style import Spec, bars, chart, dates, figure, line
 from regimecast.report.wording import regime_label, unit_of
-from regimecast.scenario import Scenario
+from regimecast.scenarios.scenario import Scenario
+from regimecast.support.phrases import period_word
 
 YEARS_SHOWN = 5
 LEVELS = (0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95)

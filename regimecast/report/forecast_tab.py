@@ -6,13 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from regimecast.analysis import Analysis
 from regimecast.forecast import SCALES, Forecast
 from regimecast.models.registry import PUBLISHED
 from regimecast.panel import Panel
-from regimecast.phrases import count, period_word
-from regimecast.publish.changes import Changes
 from regimecast.publish.tables import calendar_years
+from regimecast.refresh.analysis import Analysis
+from regimecast.refresh.changes import Changes
 from regimecast.report import forecast_figures as figures
 from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
 from regimecast.report.predictor_figures import predictor_figures
@@ -27,6 +26,7 @@ from regimecast.report.wording import (
     units_of,
     when,
 )
+from regimecast.support.phrases import count, period_word
 
 MEASURES = {"average": "average", "average_change": "change in the average", "q4_over_q4": "Q4 over Q4"}
 

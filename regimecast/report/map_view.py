@@ -8,11 +8,11 @@ import numpy as np
 
 from regimecast.hvt.estimator import HVT
 from regimecast.markov.state_map import StateMap
-from regimecast.phrases import count, period_word
 from regimecast.report import style
 from regimecast.report.series import position_of
 from regimecast.report.style import Spec
 from regimecast.report.wording import Unit, regime_label, spells, unit_of
+from regimecast.support.phrases import count, period_word
 
 MOST_IDS = 260
 """With more cells than this, their ids would overlap, and show on hover only."""

@@ -8,10 +8,9 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.chronology import chronology_for
 from regimecast.panel import Panel
-from regimecast.phrases import count, period_word
+from regimecast.refresh.analysis import Analysis
 from regimecast.report.answers import answer
 from regimecast.report.blocks import Plot, Section
 from regimecast.report.data_tab import data_tab
@@ -23,9 +22,10 @@ from regimecast.report.payload import pack
 from regimecast.report.record_tab import record_tab
 from regimecast.report.scenario_page import scenario_sections
 from regimecast.report.wording import when
-from regimecast.scenario import CAVEAT, Scenario
+from regimecast.scenarios.scenario import CAVEAT, Scenario
 from regimecast.sources.fred import NOTICE
 from regimecast.sources.sample import NOTE as HISTORICAL
+from regimecast.support.phrases import count, period_word
 
 FIRST_NOTES = 2
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from regimecast.phrases import period_word
 from regimecast.report import style
 from regimecast.report.style import BLUE, FAINT, MUTED, ORANGE, Spec, axis, chart, figure, short
 from regimecast.report.wording import headline_series
+from regimecast.support.phrases import period_word
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go

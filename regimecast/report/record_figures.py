@@ -10,13 +10,13 @@ from regimecast.evaluate.expost import ExPost
 from regimecast.evaluate.result import Backtest
 from regimecast.models.registry import CHAIN, PUBLISHED, YARDSTICK
 from regimecast.panel import Panel
-from regimecast.phrases import period_word
-from regimecast.publish.record import TrackRecord
+from regimecast.refresh.track_record import TrackRecord
 from regimecast.report import style
 from regimecast.report.forecast_figures import central_state_lines
 from regimecast.report.series import history_traces, recession_shapes
 from regimecast.report.style import Spec, chart, figure, line
 from regimecast.report.wording import model_name, unit_of, when
+from regimecast.support.phrases import period_word
 
 Scored = Backtest | ExPost | TrackRecord
 _DRAWN = (PUBLISHED, CHAIN, YARDSTICK)

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.chronology import Chronology
 from regimecast.evaluate.result import Backtest
 from regimecast.evaluate.significance import CONFIDENCE
 from regimecast.models.registry import BENCHMARKS, CHAIN, PUBLISHED, YARDSTICK
 from regimecast.panel import Panel
-from regimecast.phrases import count, period_word
-from regimecast.publish.record import TrackRecord
+from regimecast.refresh.analysis import Analysis
+from regimecast.refresh.track_record import TrackRecord
 from regimecast.report import record_figures as figures
 from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
 from regimecast.report.trust import (
@@ -36,6 +35,7 @@ from regimecast.report.wording import (
     unit_of,
     when,
 )
+from regimecast.support.phrases import count, period_word
 
 WITH_MAP, WITHOUT_MAP = "regime", "regime_no_map"
 

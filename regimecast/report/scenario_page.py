@@ -9,7 +9,7 @@ from regimecast.forecast import SCALES, Scale
 from regimecast.report import forecast_figures as figures
 from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
 from regimecast.report.wording import unit_of, usual_scale, when
-from regimecast.scenario import Scenario
+from regimecast.scenarios.scenario import Scenario
 
 
 def scenario_sections(scenario: Scenario) -> Iterator[Section]:

@@ -5,17 +5,17 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from regimecast.analysis import Analysis
 from regimecast.evaluate.recession import PUBLISHED_RECESSION_MODEL
 from regimecast.evaluate.result import Backtest
 from regimecast.evaluate.significance import CONFIDENCE, MIN_ORIGINS
 from regimecast.models.priors import IN_SAMPLE
 from regimecast.models.registry import BENCHMARKS, PUBLISHED, YARDSTICK
 from regimecast.panel import Panel
-from regimecast.phrases import count, period_word
-from regimecast.publish.record import TrackRecord
+from regimecast.refresh.analysis import Analysis
+from regimecast.refresh.track_record import TrackRecord
 from regimecast.report.record_figures import rows_by_series
 from regimecast.report.wording import NEGLIGIBLE, percent, skill_phrase, unit_of, when
+from regimecast.support.phrases import count, period_word
 
 COVERAGE_SLACK = 0.05
 SKILL = f"skill_{YARDSTICK}"

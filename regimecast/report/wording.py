@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from regimecast.phrases import period_word
+from regimecast.support.phrases import period_word
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,8 +10,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from regimecast.disk import check_format, replacing
 from regimecast.errors import RegimecastError
+from regimecast.support.disk import check_format, replacing
 
 FORMAT = 1
 

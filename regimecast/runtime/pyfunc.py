@@ -12,10 +12,9 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from regimecast.errors import RegimecastError
-from regimecast.forecast import QUANTILE_COLUMNS
+from regimecast.forecast import QUANTILE_COLUMNS, forecast_table
 from regimecast.markov.state_map import StateMap
 from regimecast.models.registry import ADDED, PUBLISHED
-from regimecast.outlook import forecast_table
 from regimecast.publish.fitted import FittedModel, save_fitted
 from regimecast.runtime.version import NUMERIC_LIBRARIES
 from regimecast.settings import Settings

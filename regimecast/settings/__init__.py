@@ -1,11 +1,9 @@
 """All settings, as one validated model. Importing it loads pydantic and nothing heavier."""
 
-from typing import Literal, Self
+from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
-from regimecast.errors import suggest
-from regimecast.models.registry import BENCHMARKS, FORECASTERS, PUBLISHED, REGIME_MODELS, check_added_names
 from regimecast.settings.data import NamedSeries, PrepareSettings, SourceSettings
 from regimecast.settings.ensemble import EnsembleSettings, RegimeSettings
 from regimecast.settings.evaluation import BacktestSettings, ExPostSettings, RecessionSettings, TuneSettings
@@ -64,23 +62,3 @@ class Settings(Section):
     schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
     dask: str | None = None
     """Send backtests and tuning to Dask: "local", or a scheduler's address."""
-
-    @property
-    def forecasters(self) -> tuple[str, ...]:
-        """Every forecaster that a run compares, the published one first."""
-        return tuple(dict.fromkeys((PUBLISHED, *self.models, *BENCHMARKS)))
-
-    @model_validator(mode="after")
-    def _check_model_names(self) -> Self:
-        check_added_names()
-        members = [name for name in FORECASTERS if name != PUBLISHED]
-        for key, names, known in (
-            ("models", self.models, list(FORECASTERS)),
-            ("ensemble.members", self.ensemble.members, members),
-            ("tune.model", [self.tune.model], list(FORECASTERS)),
-            ("regime_models", self.regime_models, list(REGIME_MODELS)),
-        ):
-            for name in names:
-                if name not in known:
-                    raise ValueError(f"{key} cannot hold {name}. {suggest(name, known)}")
-        return self

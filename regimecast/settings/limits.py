@@ -18,8 +18,8 @@ def check_path_count(settings: Settings, n_series: int) -> None:
         )
 
 
-def check_backtest_size(settings: Settings, n_origins: int, n_targets: int) -> None:
-    n_rows = n_origins * len(settings.forecasters) * settings.horizon * n_targets
+def check_backtest_size(settings: Settings, n_origins: int, n_models: int, n_targets: int) -> None:
+    n_rows = n_origins * n_models * settings.horizon * n_targets
     if n_rows > MAX_BACKTEST_ROWS:
         raise RegimecastError(
             f"A backtest of {n_origins} origins would have {n_rows:,} rows, over the limit of "

@@ -9,12 +9,11 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from regimecast.disk import decode_text
 from regimecast.errors import RegimecastError, suggest
-from regimecast.models.registry import FORECASTERS
 from regimecast.settings import Settings
 from regimecast.settings.overrides import assign
 from regimecast.settings.section import STORED
+from regimecast.support.disk import decode_text
 
 YAML_SUFFIXES = (".yaml", ".yml")
 _YAML_REMEDIES = {
@@ -76,9 +75,7 @@ def with_values(settings: Settings, changes: Mapping[str, Any]) -> Settings:
 
 
 def restore_settings(stored: dict[str, Any]) -> Settings:
-    """Return the settings that a run stored, without any settings or compared models that are gone since."""
-    if "models" in stored:
-        stored = stored | {"models": [name for name in stored["models"] if name in FORECASTERS]}
+    """Return the settings that a run stored, without any settings that are gone since."""
     return _validate(stored, STORED)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from regimecast.prepare.frequency import MONTHS_IN, infer_frequency, months_of
+from regimecast.panel.frequency import MONTHS_IN, infer_frequency, months_of
 from regimecast.sources.observations import Observations, RawSeries
 
 

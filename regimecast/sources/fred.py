@@ -9,7 +9,7 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import SeriesInfo
-from regimecast.prepare.frequency import infer_frequency
+from regimecast.panel.frequency import infer_frequency
 from regimecast.settings.data import SourceSettings
 from regimecast.sources.fred_client import FredClient, FredRefusal
 from regimecast.sources.observations import Observations, RawSeries

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from regimecast.errors import RegimecastError
-from regimecast.phrases import list_names
 from regimecast.settings.data import SourceSettings
 from regimecast.sources.download import PassingFault, Refusal, download, with_retries
 from regimecast.sources.observations import Observations, RawSeries
+from regimecast.support.phrases import list_names
 
 MONTHS_TRIED = 4
 RENAMED = {"PPIFGS": "WPSFD49207", "PPIFCG": "WPSFD49502", "PPIITM": "WPSID61", "PPICRM": "WPSID62"}

@@ -13,8 +13,8 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from regimecast.disk import decode_text
 from regimecast.errors import RegimecastError
+from regimecast.support.disk import decode_text
 
 MAX_BYTES = 100_000_000
 MAX_ROWS = 1_000_000

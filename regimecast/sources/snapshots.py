@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from regimecast.disk import NewerFormat, check_format, replacing
 from regimecast.errors import RegimecastError
 from regimecast.panel import SeriesInfo
 from regimecast.sources.observations import Observations, RawSeries
+from regimecast.support.disk import NewerFormat, check_format, replacing
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"regimecast.snapshot"

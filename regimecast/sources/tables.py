@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
-from regimecast.prepare.transforms import FRED_MD_CODES
+from regimecast.panel.transforms import FRED_MD_CODES
 from regimecast.sources.date_columns import (
     DATE_NAME,
     DateReader,

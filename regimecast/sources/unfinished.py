@@ -5,9 +5,9 @@ from datetime import date
 
 import numpy as np
 
-from regimecast.phrases import list_names
-from regimecast.prepare.frequency import infer_frequency
+from regimecast.panel.frequency import infer_frequency
 from regimecast.sources.observations import RawSeries
+from regimecast.support.phrases import list_names
 
 
 def drop_unfinished_months(series: Mapping[str, RawSeries]) -> tuple[dict[str, RawSeries], list[str]]:

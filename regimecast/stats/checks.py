@@ -1,11 +1,14 @@
 """Checks on the arguments and data that the map and the model families are given."""
 
 from collections.abc import Sequence
+from functools import cache
 from numbers import Integral
+from typing import get_type_hints
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pydantic import TypeAdapter, ValidationError
 
 from regimecast.errors import RegimecastError, suggest
 
@@ -18,6 +21,20 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
     if value not in choices:
         raise RegimecastError(f"{name} cannot be {value!r}. {suggest(str(value), choices)}")
+
+
+def check_options(model: object, *names: str) -> None:
+    """Hold a dataclass's arguments to their annotations."""
+    for name in names:
+        try:
+            _validator(type(model), name).validate_python(value := getattr(model, name))  # type: ignore[arg-type]
+        except ValidationError as error:
+            raise RegimecastError(f"{name} cannot be {value!r}. {error.errors()[0]['msg']}.") from None
+
+
+@cache
+def _validator(owner: type, name: str) -> TypeAdapter:
+    return TypeAdapter(get_type_hints(owner, include_extras=True)[name])
 
 
 def check_columns(table: pd.DataFrame) -> None:

@@ -3,8 +3,10 @@
 import numpy as np
 
 from regimecast.errors import RegimecastError
-from regimecast.settings.families import Scheme
 from regimecast.stats.checks import check_count
+from regimecast.support.options import (
+    Scheme,
+)
 
 MIN_TRAINING_ROWS = 2
 

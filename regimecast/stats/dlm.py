@@ -11,8 +11,10 @@ from scipy.optimize import minimize
 from statsmodels.tsa.statespace.kalman_smoother import KalmanSmoother
 
 from regimecast.errors import RegimecastError
-from regimecast.settings.families import Structure
 from regimecast.stats.checks import as_series, check_choice, check_count
+from regimecast.support.options import (
+    Structure,
+)
 
 STATES = ("level", "trend")
 

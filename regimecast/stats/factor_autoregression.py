@@ -8,12 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.linalg import solve_triangular
 
-from regimecast.settings.families import FactorSettings, Selection, check_options
-from regimecast.stats.checks import check_count, check_time_order, paired
+from regimecast.stats.checks import check_count, check_options, check_time_order, paired
 from regimecast.stats.cross_validation import time_folds
 from regimecast.stats.factors import Factors
 from regimecast.stats.lags import future_mean, lagged
 from regimecast.stats.scaling import mean_and_scale
+from regimecast.support.options import (
+    Selection,
+)
 
 FACTOR_LAGS = 2
 ROWS_PER_TERM = 8
@@ -60,7 +62,7 @@ class FactorAutoregression:
         Principal components do not depend on the target. Fits on the same predictors and `factors` can
         pass the same `shared` dict, which keeps those of the first n rows, and their scores, under n.
         """
-        check_options(self, FactorSettings)
+        check_options(self, "selection")
         check_count("max_lags", self.max_lags, 0)
         check_time_order(predictors)
         table, values = paired(predictors, series, "The factor autoregression")

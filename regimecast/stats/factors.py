@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,13 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 
 from regimecast.errors import RegimecastError
-from regimecast.settings.families import FactorMethod, FactorSettings, check_options
-from regimecast.stats.checks import as_table, paired
+from regimecast.stats.checks import as_table, check_options, paired
 from regimecast.stats.scaling import mean_and_scale
+from regimecast.support.options import (
+    FactorCount,
+    FactorMethod,
+    Share,
+)
 
 MAX_BAI_NG = 8
 
@@ -34,12 +38,12 @@ class Factors:
     """
 
     method: FactorMethod = "pca"
-    count: Literal["bai_ng", "variance"] | int = "bai_ng"
-    variance: float = 0.5
+    count: FactorCount = "bai_ng"
+    variance: Share = 0.5
 
     def fit(self, predictors: ArrayLike, target: ArrayLike | None = None) -> Self:
         """Only partial least squares uses the target, and then leaves out the rows where it is NaN."""
-        check_options(self, FactorSettings)
+        check_options(self, "method", "count", "variance")
         table = as_table(predictors, "A factor model")
         if not len(table):
             raise RegimecastError("The predictors have no rows. Pass at least one.")

@@ -12,10 +12,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import enet_path
 
 from regimecast.errors import RegimecastError
-from regimecast.settings.families import PenalizedSettings, PenaltyKind, Rule, Scheme, check_options
-from regimecast.stats.checks import as_table, check_time_order, paired
+from regimecast.stats.checks import as_table, check_options, check_time_order, paired
 from regimecast.stats.cross_validation import time_folds
 from regimecast.stats.scaling import mean_and_scale
+from regimecast.support.options import (
+    FoldCount,
+    L1Ratio,
+    PenaltyKind,
+    Rule,
+    Scheme,
+)
 
 N_PENALTIES = 30
 
@@ -49,16 +55,16 @@ class PenalizedRegression:
     """
 
     kind: PenaltyKind = "elastic_net"
-    l1_ratio: float = 0.5
+    l1_ratio: L1Ratio = 0.5
     cv: Scheme = "recursive"
-    n_folds: int = 5
+    n_folds: FoldCount = 5
     rule: Rule = "minimum"
     horizon: int = 1
     unpenalized: Sequence[Hashable] = ()
 
     def fit(self, predictors: ArrayLike, target: ArrayLike) -> Self:
         """Learn from rows in time order. Rows whose target is NaN are left out."""
-        check_options(self, PenalizedSettings)
+        check_options(self, "kind", "l1_ratio", "cv", "n_folds", "rule")
         check_time_order(predictors)
         table, outcomes = paired(predictors, target, "Penalized regression")
         if unknown := [label for label in self.unpenalized if label not in table]:

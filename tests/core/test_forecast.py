@@ -4,10 +4,10 @@ import pytest
 from numpy.testing import assert_allclose
 from synthetic import history_of, ragged_panel, synthetic_levels
 
-from regimecast.conditioning import condition
 from regimecast.forecast import QUANTILES, Forecast
 from regimecast.models.run import forecast_with
 from regimecast.settings import Settings
+from regimecast.stats.conditioning import condition
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ from importlib import import_module
 
 import pytest
 
-from regimecast.imports import hidden
+from regimecast.support.imports import hidden
 
 
 def test_a_hidden_package_can_be_imported_afterwards(monkeypatch):

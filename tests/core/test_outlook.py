@@ -5,7 +5,7 @@ from synthetic import synthetic_panel
 from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import map_states
 from regimecast.models.msm import MSM
-from regimecast.outlook import forecast_outlook
+from regimecast.refresh.outlook import forecast_outlook
 from regimecast.settings import Settings
 
 

@@ -7,7 +7,7 @@ from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import map_states
 from regimecast.models.run import forecast_with
 from regimecast.panel import Panel
-from regimecast.scenario import run_scenario
+from regimecast.scenarios.scenario import run_scenario
 from regimecast.settings import Settings
 
 PANEL = ragged_panel()

@@ -6,8 +6,9 @@ import pytest
 from synthetic import history_of, synthetic_levels
 
 from regimecast.errors import RegimecastError
+from regimecast.models.registry import check_model_names
+from regimecast.panel.transforms import TRANSFORMS
 from regimecast.prepare.history import History
-from regimecast.prepare.transforms import TRANSFORMS
 from regimecast.settings import Settings
 from regimecast.settings.data import TransformName
 from regimecast.settings.load import load_settings, preset_names
@@ -30,7 +31,7 @@ from regimecast.sources.fetch import fetch
 )
 def test_bad_settings_name_the_cause_and_remedy(override, message):
     with pytest.raises(RegimecastError, match=message):
-        load_settings("demo", [override])
+        check_model_names(load_settings("demo", [override]))
 
 
 def test_a_misspelt_preset_is_suggested():

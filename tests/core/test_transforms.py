@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from synthetic import synthetic_levels
 
 from regimecast.panel import Panel
-from regimecast.prepare.transforms import FRED_MD_CODES, TRANSFORMS
+from regimecast.panel.transforms import FRED_MD_CODES, TRANSFORMS
 
 BY_DEFINITION = {
     "level": lambda x, year: x,

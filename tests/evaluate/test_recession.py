@@ -8,8 +8,8 @@ from regimecast.evaluate.backtest import backtest
 from regimecast.evaluate.chronology import NBER_CHECKED, chronology_for
 from regimecast.evaluate.recession import probit_forecast, recession_by_horizon, recession_probabilities
 from regimecast.markov.state_map import map_states
-from regimecast.outlook import forecast_outlook
 from regimecast.panel import Panel
+from regimecast.refresh.outlook import forecast_outlook
 from regimecast.settings import Settings
 
 US = Settings(n_paths=20, models=[], recession={"dates": "nber", "yield_curve": ["s0", "s1"]})

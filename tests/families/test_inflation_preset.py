@@ -1,6 +1,7 @@
 import pandas as pd
 
 from regimecast.evaluate.backtest import backtest_origins
+from regimecast.models.registry import compared_models
 from regimecast.prepare.history import History
 from regimecast.settings.load import load_settings
 from regimecast.sources.fetch import fetch
@@ -10,7 +11,7 @@ def test_the_preset_reads_fred_md_and_names_its_models():
     settings = load_settings("inflation")
     assert settings.source == load_settings("fred-md").source
     assert settings.targets == ("CPIAUCSL",)
-    assert {"penalized", "factor", "autoregression"} <= set(settings.forecasters)
+    assert {"penalized", "factor", "autoregression"} <= set(compared_models(settings))
 
 
 def test_both_families_forecast_cpi_through_2020(reference_dir):

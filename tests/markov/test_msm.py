@@ -7,7 +7,7 @@ from synthetic import ragged_panel, synthetic_levels, synthetic_panel
 from regimecast import Panel, Settings
 from regimecast.markov.state_map import map_states
 from regimecast.models.msm import MSM
-from regimecast.prepare.transforms import TRANSFORMS
+from regimecast.panel.transforms import TRANSFORMS
 
 
 def forecast(model, horizon=6, n_paths=200):

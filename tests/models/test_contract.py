@@ -11,7 +11,7 @@ from regimecast.markov.state_map import map_states
 from regimecast.models.registry import FORECASTERS, REGIME_MODELS, make_forecaster
 from regimecast.models.run import forecast_with
 from regimecast.panel import Panel
-from regimecast.prepare.transforms import TRANSFORMS
+from regimecast.panel.transforms import TRANSFORMS
 from regimecast.settings import Settings
 
 SETTINGS = Settings(n_paths=100)

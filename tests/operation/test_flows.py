@@ -14,7 +14,6 @@ from mlflow.pyfunc import get_model_dependencies
 from operating import write_panel
 from synthetic import synthetic_levels
 
-from regimecast.analysis import Analysis
 from regimecast.errors import RegimecastError
 from regimecast.evaluate import backtest as library
 from regimecast.flows.backtest import backtest
@@ -22,8 +21,10 @@ from regimecast.flows.refresh import refresh
 from regimecast.flows.reproduce import reproduce
 from regimecast.flows.scenario import scenario
 from regimecast.flows.tune import tune
+from regimecast.models.registry import compared_models
 from regimecast.prepare.history import History
 from regimecast.publish.record import LiveRecord
+from regimecast.refresh.analysis import Analysis
 from regimecast.settings.load import load_settings
 from regimecast.sources.fetch import fetch
 from regimecast.tasks import unchanged
@@ -183,7 +184,7 @@ def test_backtest_logs_a_child_for_each_model(python_desk, mlflow, tmp_path):
     )
 
     children = children_of(mlflow(), outcome)
-    assert children.keys() == set(settings.forecasters)
+    assert children.keys() == set(compared_models(settings))
     for model, child in children.items():
         assert child.info.status == "FINISHED"
         assert child.data.metrics["crps"] == expected.leaderboard.loc[model, "crps"]

@@ -7,9 +7,9 @@ from synthetic import history_of, synthetic_levels
 
 from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import map_states
-from regimecast.outlook import forecast_outlook
-from regimecast.publish.changes import explain_changes
 from regimecast.publish.record import LiveRecord
+from regimecast.refresh.changes import explain_changes
+from regimecast.refresh.outlook import forecast_outlook
 from regimecast.settings import Settings
 from regimecast.settings.load import with_values
 

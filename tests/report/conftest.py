@@ -3,7 +3,7 @@ from reporting import eventful_analysis
 
 from regimecast import Analysis, load_settings
 from regimecast.report.page import write_report, write_scenario_report
-from regimecast.scenario import run_scenario
+from regimecast.scenarios.scenario import run_scenario
 from regimecast.settings.load import with_values
 
 

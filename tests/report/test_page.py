@@ -11,7 +11,7 @@ from regimecast.evaluate.result import Backtest
 from regimecast.report.answers import closest_periods
 from regimecast.report.page import write_report
 from regimecast.report.trust import trust_answer
-from regimecast.scenario import CAVEAT
+from regimecast.scenarios.scenario import CAVEAT
 from regimecast.sources.fred import NOTICE
 
 

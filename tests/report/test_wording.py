@@ -6,7 +6,7 @@ import pytest
 from synthetic import synthetic_panel
 
 from regimecast.panel import Panel, SeriesInfo
-from regimecast.prepare.transforms import TRANSFORMS
+from regimecast.panel.transforms import TRANSFORMS
 from regimecast.report.wording import chance, headline_series, number, skill_phrase, spells, unit_of, when
 
 

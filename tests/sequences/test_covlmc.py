@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from regimecast.errors import RegimecastError
-from regimecast.markov.covlmc import COVLMC
+from regimecast.markov.variable_length.covlmc import COVLMC
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -8,8 +8,8 @@ from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 
 from regimecast.errors import RegimecastError
-from regimecast.markov.sequence_metrics import SequenceMetrics
-from regimecast.markov.vlmc import VLMC
+from regimecast.markov.variable_length.sequence_metrics import SequenceMetrics
+from regimecast.markov.variable_length.vlmc import VLMC
 
 pytestmark = pytest.mark.filterwarnings("error")
 KINDS = ("truncated", "specific", "extended")

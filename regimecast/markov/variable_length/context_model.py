@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from regimecast.errors import RegimecastError
-from regimecast.markov.context_tree import ContextTree, known_past
-from regimecast.markov.sequence_metrics import SequenceMetrics
+from regimecast.markov.variable_length.context_tree import ContextTree, known_past
+from regimecast.markov.variable_length.sequence_metrics import SequenceMetrics
 from regimecast.stats.checks import check_choice, check_count, check_time_order
 from regimecast.stats.discrete import draw_categories
 

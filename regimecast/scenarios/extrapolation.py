@@ -8,7 +8,7 @@ import pandas as pd
 
 from regimecast.forecast import Forecast
 from regimecast.panel import Panel
-from regimecast.phrases import count, list_names, period_word
+from regimecast.support.phrases import count, list_names, period_word
 
 RARE = 0.005
 """A value with a smaller share of the paths beyond it draws a warning."""

@@ -6,11 +6,11 @@ from typing import Self
 from regimecast.evaluate.backtest import Backtest, backtest_origins, choose_origins
 from regimecast.evaluate.expost import ExPost, evaluate_expost
 from regimecast.markov.state_map import StateMap, map_states
-from regimecast.outlook import Outlook, forecast_outlook
 from regimecast.panel import Panel
 from regimecast.prepare.history import History
-from regimecast.publish.changes import Changes
-from regimecast.publish.record import TrackRecord
+from regimecast.refresh.changes import Changes
+from regimecast.refresh.outlook import Outlook, forecast_outlook
+from regimecast.refresh.track_record import TrackRecord
 from regimecast.settings import Settings
 from regimecast.sources.fetch import fetch
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc, chdtri, rel_entr
 
 from regimecast.errors import RegimecastError
-from regimecast.markov.context_model import ContextModel, Criterion, Likelihood
-from regimecast.markov.context_tree import ContextTree, known_past
+from regimecast.markov.variable_length.context_model import ContextModel, Criterion, Likelihood
+from regimecast.markov.variable_length.context_tree import ContextTree, known_past
 from regimecast.stats.checks import check_count
 from regimecast.stats.discrete import tally
 

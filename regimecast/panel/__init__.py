@@ -3,16 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
 
-from regimecast.prepare.outliers import OutlierRule
-from regimecast.prepare.transforms import TRANSFORMS, Transform
+from regimecast.panel.transforms import TRANSFORMS, Transform
 
 SHORT_GAP = 3
 """Periods in a row that may be filled and still be learned from."""
+
+
+class OutlierRule(Protocol):
+    """Judges one series' values, which may hold NaN."""
+
+    def find(self, values: np.ndarray) -> np.ndarray: ...
+
+    def clean(self, values: np.ndarray) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.special import chdtrc
 
-from regimecast.markov.context_logit import ContextLogit
-from regimecast.markov.context_tree import ContextTree, known_past
+from regimecast.markov.variable_length.context_logit import ContextLogit
+from regimecast.markov.variable_length.context_tree import ContextTree, known_past
 
 Group = tuple[int, ...]
 """Sibling nodes that share one model; often a single node."""

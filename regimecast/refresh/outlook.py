@@ -12,13 +12,13 @@ from regimecast.evaluate.recession import (
     recession_by_horizon,
     recession_probabilities,
 )
-from regimecast.evaluate.regimes import covers_map, regimes_of_model, regimes_of_paths
-from regimecast.forecast import SCALES, Forecast
+from regimecast.evaluate.regimes import covers_map, regime_table, regimes_of_model, regimes_of_paths
+from regimecast.forecast import Forecast, forecast_table
 from regimecast.markov.simulation import central_states
 from regimecast.markov.state_map import StateMap, map_states
 from regimecast.models.ensemble import Ensemble
 from regimecast.models.forecaster import Forecaster
-from regimecast.models.registry import CHAIN, PUBLISHED
+from regimecast.models.registry import CHAIN, PUBLISHED, compared_models
 from regimecast.models.run import attempt_each
 from regimecast.settings import Settings
 
@@ -63,7 +63,7 @@ class Outlook:
 def forecast_outlook(state_map: StateMap, settings: Settings) -> Outlook:
     """Forecast the map's panel with every model. Only a failure of the published one is an error."""
     panel = state_map.panel
-    attempts = attempt_each(settings.forecasters, panel, settings)
+    attempts = attempt_each(compared_models(settings), panel, settings)
     tables, models, failures, kept = [], {}, {}, {}
     for attempt in attempts:
         if attempt.model and attempt.forecast:
@@ -109,16 +109,3 @@ def regime_outlook(forecast: Forecast, state_map: StateMap, settings: Settings) 
     else:
         model, probabilities = "chain", regimes_of_model("chain", state_map, settings)
     return model, regime_table(probabilities, forecast)
-
-
-def regime_table(probabilities: np.ndarray, forecast: Forecast) -> pd.DataFrame:
-    """Label (horizon, n_regimes) probabilities by period and regime number."""
-    periods = forecast.periods[-forecast.horizon :].rename("date")
-    return pd.DataFrame(probabilities, periods, pd.RangeIndex(1, probabilities.shape[1] + 1, name="regime"))
-
-
-def forecast_table(model: str, forecast: Forecast) -> pd.DataFrame:
-    """One model's rows of forecast.parquet."""
-    table = pd.concat([forecast.to_frame(scale) for scale in SCALES], ignore_index=True)
-    table.insert(0, "model", model)
-    return table

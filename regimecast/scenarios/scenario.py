@@ -6,18 +6,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from regimecast.conditioning import condition
 from regimecast.errors import RegimecastError, suggest
-from regimecast.evaluate.regimes import covers_map, regimes_of_paths
-from regimecast.extrapolation import Move, unlikely_results, unlikely_value, unseen_move, unseen_together
-from regimecast.forecast import Forecast
+from regimecast.evaluate.regimes import covers_map, regime_table, regimes_of_paths
+from regimecast.forecast import Forecast, forecast_table
 from regimecast.markov.state_map import StateMap
 from regimecast.models.forecaster import generator_for
 from regimecast.models.registry import PUBLISHED
 from regimecast.models.run import forecast_with
-from regimecast.outlook import forecast_table, regime_table
+from regimecast.scenarios.extrapolation import (
+    Move,
+    unlikely_results,
+    unlikely_value,
+    unseen_move,
+    unseen_together,
+)
 from regimecast.settings import Settings
 from regimecast.settings.scenario import Assumption, Shock
+from regimecast.stats.conditioning import condition
 
 CAVEAT = (
     "This is a conditional forecast, not a causal effect: it shows what has tended to go with these "

@@ -3,12 +3,11 @@
 Periods are integers counted from January 1970, which is how pandas numbers them too.
 """
 
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 
 from regimecast.errors import RegimecastError
-from regimecast.sources.observations import RawSeries
 
 Frequency = Literal["daily", "weekly", "monthly", "quarterly", "yearly"]
 
@@ -16,6 +15,16 @@ MONTHS_IN = {"monthly": 1, "quarterly": 3, "yearly": 12}
 _LONGEST_STEP: dict[Frequency, int] = {"daily": 4, "weekly": 20, "monthly": 75, "quarterly": 135}
 _LEAST_COVER = 0.6
 """Share of its usual values that a month inside a series needs. Holidays and closures stay above it."""
+
+
+class Dated(Protocol):
+    """Values with their days, in rising order."""
+
+    @property
+    def dates(self) -> np.ndarray: ...
+
+    @property
+    def values(self) -> np.ndarray: ...
 
 
 def months_of(dates: np.ndarray) -> np.ndarray:
@@ -32,7 +41,7 @@ def infer_frequency(dates: np.ndarray) -> Frequency:
     return next((name for name, longest in _LONGEST_STEP.items() if step <= longest), "yearly")
 
 
-def to_months(name: str, series: RawSeries, frequency: Frequency, how: str) -> tuple[np.ndarray, np.ndarray]:
+def to_months(name: str, series: Dated, frequency: Frequency, how: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the finished months and their values. A quarter or a year stands at its last month."""
     months = months_of(series.dates)
     if not len(months):
@@ -55,7 +64,7 @@ def _usual_step(dates: np.ndarray) -> int:
     return int(steps[(len(steps) - 1) // 2]) if len(steps) else 30
 
 
-def _aggregate(series: RawSeries, months: np.ndarray, daily: bool, how: str) -> tuple[np.ndarray, np.ndarray]:
+def _aggregate(series: Dated, months: np.ndarray, daily: bool, how: str) -> tuple[np.ndarray, np.ndarray]:
     dates = series.dates
     starts = np.flatnonzero(np.diff(months, prepend=months[0] - 1))
     counts = np.diff(starts, append=len(months))

@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from regimecast.errors import RegimecastError
-from regimecast.markov.context_model import ContextModel, Criterion, Likelihood
-from regimecast.markov.context_tree import ContextTree
-from regimecast.markov.covariate_pruning import Pruner, Pruning, split_by
-from regimecast.markov.covariates import CovariateCoding
+from regimecast.markov.variable_length.context_model import ContextModel, Criterion, Likelihood
+from regimecast.markov.variable_length.context_tree import ContextTree
+from regimecast.markov.variable_length.covariate_pruning import Pruner, Pruning, split_by
+from regimecast.markov.variable_length.covariates import CovariateCoding
 
 FIRST_ALPHA = 0.5
 

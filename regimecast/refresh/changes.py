@@ -10,7 +10,7 @@ from regimecast.models.registry import PUBLISHED, make_forecaster
 from regimecast.models.run import draw
 from regimecast.panel import Panel
 from regimecast.prepare.history import History
-from regimecast.publish.record import Publication
+from regimecast.refresh.track_record import Publication
 from regimecast.sources.compare import compare
 from regimecast.sources.observations import Observations
 

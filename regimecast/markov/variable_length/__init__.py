@@ -1,0 +1,1 @@
+"""Chains whose memory varies in length."""

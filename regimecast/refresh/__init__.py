@@ -1,0 +1,1 @@
+"""A month's work: the steps of a refresh, and what they find."""
