@@ -11,12 +11,13 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import SeriesInfo
+from regimecast.panel.frequency import infer_frequency
 from regimecast.sources.date_columns import CALENDAR_NAME
 from regimecast.sources.grids import MAX_SERIES, check_limit, label
 from regimecast.sources.numbers import NumberReader, is_number
 from regimecast.sources.observations import RawSeries
 from regimecast.sources.tables import NoTable, Table
-from regimecast.sources.titles import known_title
+from regimecast.sources.titles import known_info
 
 _ID_NAME = re.compile(r"unique.?id|series(.?id)?|item.?id|variable", re.I)
 _VALUE_NAME = re.compile(r"y|value|obs.?value", re.I)
@@ -41,6 +42,7 @@ def read_series(
         raise NoTable(f"{table.grid.name} has dates but no column of numbers. Add one.")
 
     reader = NumberReader([table.cells(column) for column in numeric], table.grid.delimiter, decimal)
+    quarterly = infer_frequency(np.unique(table.dates)) == "quarterly"
     series = []
     for column, cells in zip(numeric, reader.columns, strict=True):
         name = table.names[column]
@@ -54,7 +56,8 @@ def read_series(
             values, unit = reader.read(cells, partial(table.cite, column))
         unit = unit or table.units.get(column) or _unit_in(name)
         for part, rows in _split(table, id_columns, name, suffixed=len(numeric) > 1):
-            info = SeriesInfo(known_title(part, bool(table.codes)), unit, table.codes.get(column))
+            known = known_info(part, from_fred=bool(table.codes), quarterly=quarterly)
+            info = SeriesInfo(known.title, unit or known.units, table.codes.get(column))
             series.append((part, _tidy(table, part, rows, values[rows], info)))
     check_limit(table.grid.name, len(series), MAX_SERIES, "series")
     return _gather_vintages(series)
