@@ -6,7 +6,7 @@ from regimecast.errors import RegimecastError
 from regimecast.settings import Settings
 from regimecast.sources.files import read_content, read_files
 from regimecast.sources.fred import read_fred
-from regimecast.sources.fred_md import download_vintage
+from regimecast.sources.fred_md_download import download_vintage
 from regimecast.sources.observations import Observations
 from regimecast.sources.sample import read_sample
 
