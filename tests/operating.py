@@ -44,11 +44,11 @@ def free_port():
 
 
 class Desk:
-    """A state folder, and the commands run on it."""
+    """A state folder, and the commands run on it. Given a Prefect server, they start none of their own."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, server=None):
         self.folder, self.home = folder, folder / "home"
-        self.prefix, self.extra = [], {}
+        self.prefix, self.extra, self.server = [], {}, server
 
     def environment(self, **extra):
         inherited = {
@@ -56,6 +56,8 @@ class Desk:
             for key, value in os.environ.items()
             if not key.startswith(("REGIMECAST_", "MLFLOW_TRACKING_", "PREFECT_API_"))
         }
+        if self.server:
+            inherited["PREFECT_API_URL"] = f"{self.server.address}/api"
         # DESK marks every process that descends from ours.
         return inherited | {"REGIMECAST_HOME": str(self.home), "DESK": str(self.folder)} | self.extra | extra
 
@@ -75,7 +77,8 @@ class Desk:
         return message_of(self.start(*arguments, **extra))
 
     def rows(self, store, query):
-        database = self.home / {"prefect": "prefect/prefect.db", "mlflow": "mlflow.db"}[store]
+        prefect_home = self.server.home.path if self.server else self.home
+        database = {"prefect": prefect_home / "prefect/prefect.db", "mlflow": self.home / "mlflow.db"}[store]
         with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
             return [row[0] if len(row) == 1 else row for row in connection.execute(query)]
 

@@ -14,7 +14,7 @@ from operating import eventually, free_port, message_of, run_id_in, wait_for_lin
 
 from regimecast.publish.record import LiveRecord
 
-pytestmark = pytest.mark.pipeline
+pytestmark = [pytest.mark.pipeline, pytest.mark.slow]
 
 STAGES = [
     "tasks.data:save_snapshot",

@@ -236,6 +236,7 @@ def test_a_run_that_fails_is_failed_in_both_stores(python_desk, tmp_path):
     assert not python_desk.open_runs()
 
 
+@pytest.mark.slow
 def test_six_fred_md_vintages_as_six_months(python_desk, mlflow, reference_dir, tmp_path):
     targets = ["CPIAUCSL", "INDPRO", "PAYEMS", "UNRATE", "GS10"]
     config = tmp_path / "replay.yaml"

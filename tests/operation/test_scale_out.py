@@ -18,7 +18,7 @@ from regimecast.prepare.history import History
 from regimecast.settings.load import load_settings
 from regimecast.sources.fetch import fetch
 
-pytestmark = pytest.mark.pipeline
+pytestmark = [pytest.mark.pipeline, pytest.mark.slow]
 
 
 def in_this_process(calculate, config):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from operating import eventually, wait_for_line, webhook, write_panel
 
-pytestmark = pytest.mark.pipeline
+pytestmark = [pytest.mark.pipeline, pytest.mark.slow]
 
 ANY_PORTS = ("--prefect-port", "0", "--mlflow-port", "0")
 SLOW = {"step": 1, "overrides": ["n_paths=100000"]}
