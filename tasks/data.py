@@ -11,6 +11,7 @@ from regimecast.sources.observations import Observations
 from regimecast.sources.snapshots import Snapshot, save_snapshot
 from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
+from regimecast.tasks.vintage import admit_vintage
 
 INPUTS = "inputs/run.json"
 SNAPSHOT = "inputs/snapshot.parquet"
@@ -28,6 +29,9 @@ class Data:
 def fetch_data(run: Run) -> Data:
     """The source retries by itself, as only it knows which faults pass."""
     observations = fetch(run.settings)
+    if observations.vintage:
+        admit_vintage(run.target, run.settings.source.paths[0], observations.vintage)
+        run.notes.append(f"Data: {observations.description}.")
     return Data(observations, save_snapshot(observations, run.target.folder("snapshots")))
 
 

@@ -5,6 +5,7 @@ with FredServer.us() as fred:
     run(env=os.environ | fred.environment)  # FRED_API_URL and FRED_API_KEY
 """
 
+import gzip
 import threading
 import time
 from dataclasses import dataclass
@@ -18,8 +19,11 @@ from synthetic import synthetic_levels
 
 KEY = "0123456789abcdef0123456789abcdef"
 FAULTS = ("429", "500", "503", "html", "html-error", "empty", "cut", "cut-xml", "drop", "silent", "drip")
+REFUSALS = ("key", "parameter", "407")
+ODDITIES = ("gzip", "bad-header")
 OPEN_END = "9999-12-31"
 PAGE = b"<html><body><h1>Service unavailable</h1></body></html>"
+_UNREGISTERED = "Bad Request.  The value for variable api_key is not registered."
 
 
 @dataclass
@@ -51,20 +55,29 @@ class Served:
 class FredServer(ThreadingHTTPServer):
     """Attributes that a test may set or read:
 
-    faults      names from FAULTS, or None for a good reply, used up one a request
+    faults      names from FAULTS, REFUSALS or ODDITIES, or None for a good reply, used up one a request
     always      a fault for every request
     page_size   rows in one reply
     strict      answer 429 to a third request within a second
     files       bytes by path, served without a key
+    moved       the new address by path
+    today       FRED's own date, after which it refuses a real-time date
     requests    (time, path, query) of everything received
+    agents      the User-Agent headers received
+
+    As a proxy it answers `tunnel_status` and opens no tunnel. Given an SSL context, it speaks HTTPS.
     """
 
-    def __init__(self, series=None):
+    def __init__(self, series=None, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.series, self.files = series or {}, {}
         self.faults, self.always, self.page_size, self.strict = [], None, 100_000, False
         self.requests, self.closing = [], threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.moved, self.agents, self.tunnel_status = {}, set(), 407
+        self.today = f"{pd.Timestamp.now('America/Chicago'):%Y-%m-%d}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.environment = {"FRED_API_URL": f"{self.url}/fred", "FRED_API_KEY": KEY}
 
     @classmethod
@@ -100,10 +113,15 @@ class FredServer(ThreadingHTTPServer):
         """A client that gave up is no fault of the server's."""
 
     def answer(self, path, query):
+        if path in self.moved:
+            return 301, b""
         if not path.startswith("/fred/"):
             return (200, self.files[path]) if path in self.files else (404, PAGE)
         if query.get("api_key") != KEY:
-            return _error(400, "Bad Request.  The value for variable api_key is not registered.")
+            return _error(400, _UNREGISTERED)
+        for name in ("realtime_start", "realtime_end"):
+            if self.today < query.get(name, "") < OPEN_END:
+                return _error(400, f"Bad Request.  Variable {name} can not be after today's date.")
         if path == "/fred/series/search":
             words = query["search_text"].lower().split()
             found = [n for n, one in self.series.items() if all(word in one.title.lower() for word in words)]
@@ -179,6 +197,7 @@ class _Handler(BaseHTTPRequestHandler):
         server, address = self.server, urlsplit(self.path)
         query = dict(parse_qsl(address.query))
         server.requests.append((now := time.monotonic(), address.path, query))
+        server.agents.add(self.headers["User-Agent"])
         fault = server.faults.pop(0) if server.faults else server.always
         if server.strict and len(server.requests) > 2 and now - server.requests[-3][0] < 1:
             fault = "429"
@@ -193,17 +212,32 @@ class _Handler(BaseHTTPRequestHandler):
             "html": (200, PAGE),
             "html-error": (403, PAGE),
             "empty": (200, b""),
+            "key": _error(400, _UNREGISTERED),
+            "parameter": _error(400, "Bad Request.  A variable is not valid."),
+            "407": (407, PAGE),
         }.get(fault) or server.answer(address.path, query)
         self.send_response(status)
+        if status == 301:
+            self.send_header("Location", server.moved[address.path])
+        if fault == "gzip":
+            body = gzip.compress(body)
+            self.send_header("Content-Encoding", "gzip")
         if fault == "503":
             self.send_header("Retry-After", "3")
         if fault != "cut-xml":
             self.send_header("Content-Length", str(len(body)))
+        if fault == "bad-header":
+            self.flush_headers()
+            self.wfile.write(b"a line without a colon\r\n")
         self.end_headers()
         while fault == "drip" and body and not server.closing.wait(0.05):
             self.wfile.write(body[:1])
             body = body[1:]
         self.wfile.write(body[: len(body) // 2] if fault in ("cut", "cut-xml") else body)
+
+    def do_CONNECT(self):
+        self.server.requests.append((time.monotonic(), self.path, {}))
+        self.send_error(self.server.tunnel_status)
 
     def log_message(self, *_):
         pass

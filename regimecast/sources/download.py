@@ -1,29 +1,38 @@
 """HTTP with a deadline and retries. No error raised here holds an address, as addresses hold keys."""
 
+import re
 import time
-from collections.abc import Callable
-from http.client import HTTPException, InvalidURL
-from typing import TypeVar
-from urllib.error import HTTPError, URLError
-from urllib.request import Request, urlopen
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
+
+import requests
+from urllib3.exceptions import HTTPError
 
 from regimecast.errors import RegimecastError
 from regimecast.settings.data import SourceSettings
 from regimecast.sources.grids import MAX_BYTES, check_limit
+from regimecast.support.phrases import count
 
 FIRST_WAIT = 1.0
 LONGEST_WAIT = 60.0
 _PASSING_STATUSES = (408, 423, 429)
+_CHECK_THE_NETWORK = "Check the network and run again later, or use a file as the source."
 
 Result = TypeVar("Result")
 
 
-class PassingFault(Exception):
-    """A fault that another attempt may not meet."""
+class Reply(NamedTuple):
+    body: bytes
+    address: str
+    """Where any redirects ended, without the query."""
 
-    def __init__(self, reason: str, wait: float = 0) -> None:
+
+class PassingFault(Exception):
+    """A fault that another attempt may not meet. `remedy` is the advice if none succeeds."""
+
+    def __init__(self, reason: str, wait: float = 0, remedy: str = _CHECK_THE_NETWORK) -> None:
         super().__init__(reason)
-        self.wait = wait
+        self.wait, self.remedy = wait, remedy
 
 
 class Refusal(Exception):
@@ -34,49 +43,19 @@ class Refusal(Exception):
         self.status, self.body = status, body
 
 
-def download(url: str, timeout: float) -> bytes:
-    """Return the whole body, or raise PassingFault or Refusal."""
+def download(url: str, timeout: float) -> Reply:
+    """Return the whole reply, or raise PassingFault, Refusal, or RegimecastError where retrying is futile."""
     fault: Exception
     try:
         return _get(url, timeout)
     except (RegimecastError, PassingFault, Refusal) as error:
         fault = error.with_traceback(None)
-    except (InvalidURL, ValueError):
-        fault = RegimecastError(
-            "The source's address is not a valid URL. Check it for spaces and its scheme."
-        )
-    except (OSError, HTTPException) as error:
-        cause = error.reason if isinstance(error, URLError) else error
-        if isinstance(cause, TimeoutError):
-            fault = PassingFault(f"no reply within {timeout:g} s")
-        else:
-            fault = PassingFault(getattr(cause, "strerror", None) or "the connection broke")
+    except (OSError, ValueError, HTTPError) as error:
+        fault = _diagnose(error, timeout)
     # Raised out here, so that the original error and its address are not chained to it.
     del url
     fault.__context__ = None
     raise fault
-
-
-def _get(url: str, timeout: float) -> bytes:
-    deadline = time.monotonic() + timeout
-    try:
-        reply = urlopen(Request(url, headers={"User-Agent": "regimecast"}), timeout=timeout)
-    except HTTPError as error:
-        with error:
-            if error.code < 500 and error.code not in _PASSING_STATUSES:
-                raise Refusal(error.code, error.read(10_000)) from None
-            wait = error.headers.get("Retry-After", "")
-            raise PassingFault(f"status {error.code}", int(wait) if wait.isdecimal() else 0) from None
-    body = bytearray()
-    with reply:
-        while chunk := reply.read1(1 << 16):
-            body += chunk
-            check_limit("The reply", len(body), MAX_BYTES, "bytes")
-            if time.monotonic() > deadline:
-                raise TimeoutError
-        if reply.length:
-            raise PassingFault("the reply was cut off")
-    return bytes(body)
 
 
 def with_retries(attempt: Callable[[], Result], source: SourceSettings, what: str) -> Result:
@@ -85,10 +64,75 @@ def with_retries(attempt: Callable[[], Result], source: SourceSettings, what: st
         try:
             return attempt()
         except PassingFault as fault:
-            reason = str(fault)
+            reason = f"{fault}. {fault.remedy}"
             if number < source.retries:
                 time.sleep(min(LONGEST_WAIT, max(fault.wait, FIRST_WAIT * 2**number)))
-    raise RegimecastError(
-        f"{what} failed {source.retries + 1} times, last with: {reason}. "
-        "Check the network and run again later, or use a file as the source."
+    raise RegimecastError(f"{what} failed {count(source.retries + 1, 'time')}, last with: {reason}")
+
+
+def _get(url: str, timeout: float) -> Reply:
+    deadline = time.monotonic() + timeout
+    body = bytearray()
+    # The library's own User-Agent stays: the St. Louis Fed's sites are reported never to answer a custom one.
+    with requests.get(url, timeout=timeout, stream=True) as reply:
+        status = reply.status_code
+        if status == 407:
+            raise _proxy_refusal(status)
+        if _may_pass(status):
+            wait = reply.headers.get("Retry-After", "")
+            raise PassingFault(f"status {status}", int(wait) if wait.isdecimal() else 0)
+        # iter_content waits for a whole chunk, so a trickle would outlast the deadline.
+        while chunk := reply.raw.read1(1 << 16, decode_content=True):
+            body += chunk
+            check_limit("The reply", len(body), MAX_BYTES, "bytes")
+            if time.monotonic() > deadline:
+                raise TimeoutError
+    if status >= 300:
+        raise Refusal(status, bytes(body))
+    return Reply(bytes(body), reply.url.partition("?")[0])
+
+
+def _may_pass(status: int) -> bool:
+    return status >= 500 or status in _PASSING_STATUSES
+
+
+def _diagnose(error: Exception, timeout: float) -> Exception:
+    """Name the fault by its causes in the system, as the libraries' own messages hold the address."""
+    for cause in _system_errors(error):
+        if "certificate" in str(cause).lower():
+            return RegimecastError(
+                f"The server's certificate cannot be verified ({getattr(cause, 'verify_message', cause)}). "
+                "If your network inspects HTTPS, set REQUESTS_CA_BUNDLE to the file of its root certificate."
+            )
+        if tunnel := re.match(r"Tunnel connection failed: (\d+)", str(cause)):
+            status = int(tunnel[1])
+            return (
+                PassingFault(f"the proxy's status {status}") if _may_pass(status) else _proxy_refusal(status)
+            )
+        if isinstance(cause, TimeoutError):
+            return PassingFault(f"no reply within {timeout:g} s")
+    if isinstance(error, ValueError):
+        return RegimecastError(
+            "The source's or the proxy's address is not a valid URL. Check its scheme and host."
+        )
+    reason = next(
+        (cause.strerror for cause in _system_errors(error) if cause.strerror), "the connection broke"
+    )
+    return PassingFault(reason + " (at the proxy)" * isinstance(error, requests.exceptions.ProxyError))
+
+
+def _system_errors(error: BaseException | None) -> Iterator[OSError]:
+    while error:
+        if isinstance(error, OSError) and not isinstance(error, requests.RequestException):
+            yield error
+        error = error.__context__
+
+
+def _proxy_refusal(status: int) -> RegimecastError:
+    if status == 407:
+        return RegimecastError(
+            "The proxy asks for a login (status 407). Set HTTPS_PROXY to http://USER:PASSWORD@HOST:PORT."
+        )
+    return RegimecastError(
+        f"The proxy refuses the connection (status {status}). Have it allow the source, or use a file."
     )

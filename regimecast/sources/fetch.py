@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from regimecast.errors import RegimecastError
 from regimecast.settings import Settings
-from regimecast.sources.files import read_content, read_files
+from regimecast.sources.files import read_files
 from regimecast.sources.fred import read_fred
 from regimecast.sources.fred_md_download import download_vintage
 from regimecast.sources.observations import Observations
@@ -25,7 +25,6 @@ def fetch(settings: Settings) -> Observations:
     if isinstance(source.path, str) and "://" in source.path:
         if source.kind != "fred-md" or not source.path.startswith(("http://", "https://")):
             raise RegimecastError("Only a fred-md source reads an http(s) address. Download the file first.")
-        name, content = download_vintage(source.path, source)
-        return replace(read_content(name, content, source), description=f"Download of {name}", country="US")
+        return download_vintage(source.path, source)
     observations = read_files(source, None if settings.keep_other_series else columns)
     return replace(observations, country="US") if source.kind == "fred-md" else observations

@@ -1,8 +1,9 @@
 """Observations from the FRED API, today's or with ALFRED's vintages."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime, timedelta
 from xml.etree.ElementTree import Element
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -27,7 +28,8 @@ _STALE_DAYS = {"daily": 45, "weekly": 60, "monthly": 150, "quarterly": 300, "yea
 
 def read_fred(series_ids: Iterable[str], source: SourceSettings) -> Observations:
     """Fetch each series at its own frequency. FRED's monthly averages would pass an unfinished month."""
-    client = FredClient(source)
+    client, today = FredClient(source), fred_today()
+    past_day = _past_day(source.known_on, today)
     series, notes = {}, [NOTICE]
     # A bad id is found before any long download.
     about = {name: _describe(client, name) for name in series_ids}
@@ -35,17 +37,16 @@ def read_fred(series_ids: Iterable[str], source: SourceSettings) -> Observations
         query = {"series_id": name} | ({"observation_start": f"{source.start}-01"} if source.start else {})
         info = SeriesInfo(facts.get("title", ""), facts.get("units", ""))
         try:
-            archive = _read_archive(client, query, info, source.known_on) if source.vintages else None
-            series[name] = archive or _read_values(client, query, info, source.known_on)
+            archive = _read_archive(client, query, info, past_day) if source.vintages else None
+            series[name] = archive or _read_values(client, query, info, past_day)
         except FredRefusal as refusal:
-            remedy = (
-                "Choose a later source.known_on, or leave it out." if source.known_on else "Leave it out."
-            )
+            side = "an earlier" if "after today" in str(refusal) else "a later"
+            remedy = f"Choose {side} source.known_on, or leave it out." if past_day else "Leave it out."
             raise RegimecastError(f"FRED refused {name}: {refusal} {remedy}") from None
         if source.vintages and not archive:
             notes.append(f"ALFRED has no vintages of {name}, so its present publication lag stands in.")
-        notes += _staleness(name, series[name], source.known_on or date.today())
-    known = f", as known on {source.known_on}" if source.known_on else ""
+        notes += _staleness(name, series[name], past_day or today)
+    known = f", as known on {past_day or today}" if source.known_on else ""
     description = f"FRED API, {len(series)} series{' with vintages' * source.vintages}{known}"
     return Observations(series, description, tuple(notes), "US")
 
@@ -57,6 +58,21 @@ def search_fred(words: str, limit: int = 20) -> pd.DataFrame:
     except FredRefusal as refusal:
         raise RegimecastError(f"FRED refused the search: {refusal} Try other words.") from None
     return pd.DataFrame() if found is None else found
+
+
+def fred_today() -> date:
+    """The date in St. Louis, which is yesterday's for much of Asia's day."""
+    return datetime.now(ZoneInfo("America/Chicago")).date()
+
+
+def _past_day(known_on: date | None, today: date) -> date | None:
+    """None for a day that is today somewhere. FRED refuses one after its own, and needs none for its own."""
+    if known_on and known_on > today + timedelta(days=1):
+        raise RegimecastError(
+            f"source.known_on is {known_on}, but FRED's today is {today}. "
+            "Choose an earlier day, or leave it out."
+        )
+    return known_on if known_on and known_on < today else None
 
 
 def _describe(client: FredClient, name: str) -> dict[str, str]:
@@ -100,7 +116,9 @@ def _read_archive(
             realtime_start=client.earliest_realtime_start,
             realtime_end=end,
         )
-    except FredRefusal:
+    except FredRefusal as refusal:
+        if "ALFRED" not in str(refusal):
+            raise
         return None
     if not (starts := [(row.text or "").strip() for row in listed][::MAX_VINTAGES]):
         return None

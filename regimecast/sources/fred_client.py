@@ -1,6 +1,10 @@
-"""fredapi, with what it lacks: timeouts, retries, paging, a rate limit, and errors that hold no key."""
+"""fredapi, with what it lacks: timeouts, retries, paging, a rate limit, and errors that hold no key.
+
+This is the only module that uses a private name of fredapi: `Fred.__fetch_data`.
+"""
 
 import hashlib
+import logging
 import os
 import re
 import tempfile
@@ -22,7 +26,19 @@ PAUSE = 0.5
 """Seconds from one reply to the next request. FRED allows two requests a second."""
 
 _KEY_PAGE = "https://fredaccount.stlouisfed.org/apikeys"
+_CHECK_THE_KEY = f"Check it at {_KEY_PAGE}."
 _ROOT_TAGS = {"observations": "observations", "vintagedates": "vintage_dates"}
+
+
+def _mask_key(record: logging.LogRecord) -> bool:
+    if "api_key=" in (message := record.getMessage()):
+        record.msg, record.args = re.sub(r"api_key=[\w%-]+", "api_key=***", message), ()
+    return True
+
+
+# FRED takes the key only in the address, which urllib3 logs.
+logging.getLogger("urllib3.connectionpool").addFilter(_mask_key)
+logging.getLogger("urllib3.connection").addFilter(_mask_key)
 
 
 class FredRefusal(RegimecastError):
@@ -35,6 +51,7 @@ class FredClient(Fred):
     def __init__(self, source: SourceSettings) -> None:
         # Fred.__init__ would keep the key and install a proxy for the whole process.
         self._source = source
+        self._key_has_worked = False
         self.root_url = os.environ.get("FRED_API_URL", "").rstrip("/") or Fred.root_url
 
     def describe(self, series_id: str) -> dict[str, str]:
@@ -44,15 +61,16 @@ class FredClient(Fred):
         """Every row of a paged reply. fredapi's own readers stop after one page and drop revisions."""
         rows: list[Element] = []
         while True:
-            page = self._Fred__fetch_data(
-                f"{self.root_url}/{path}?{urlencode({**query, 'offset': len(rows)})}"
-            )
+            page = self._request(f"{self.root_url}/{path}?{urlencode({**query, 'offset': len(rows)})}")
             rows += page
             if len(rows) >= int(page.get("count", 0)):
                 return rows
 
     def _Fred__fetch_data(self, url: str) -> Element:
         """Stand in for the private method through which fredapi sends every request."""
+        return self._request(url)
+
+    def _request(self, url: str) -> Element:
         series = re.search(r"series_id=([^&]*)", url)
         what = f"The FRED request for {series[1]}" if series else "The FRED request"
         return with_retries(lambda: self._attempt(url), self._source, what)
@@ -60,11 +78,13 @@ class FredClient(Fred):
     def _attempt(self, url: str) -> Element:
         try:
             with _turn(self.root_url):
-                body = download(f"{url}&api_key={_key()}", self._source.timeout)
+                body = download(f"{url}&api_key={_key()}", self._source.timeout).body
         except Refusal as refusal:
-            fault = _explain(refusal)
+            fault = _explain(refusal, self._key_has_worked)
         else:
-            return _parse(body, url)
+            reply = _parse(body, url)
+            self._key_has_worked = True
+            return reply
         raise fault
 
 
@@ -95,14 +115,17 @@ def _xml(body: bytes) -> Element:
         return Element("unreadable")
 
 
-def _explain(refusal: Refusal) -> Exception:
+def _explain(refusal: Refusal, key_has_worked: bool) -> Exception:
     reply = _xml(refusal.body)
     if reply.tag != "error":
         return PassingFault(f"status {refusal.status} with a reply that is not FRED's")
     message = " ".join(reply.get("message", "").replace(_key(), "...").split()).removeprefix("Bad Request. ")
-    if "api_key" in message:
-        return RegimecastError(f"FRED does not accept the key in FRED_API_KEY. Check it at {_KEY_PAGE}.")
-    return FredRefusal(message)
+    if "api_key" not in message:
+        return FredRefusal(message)
+    if key_has_worked:
+        # FRED sometimes calls a good key unregistered.
+        return PassingFault("FRED no longer accepts the key in FRED_API_KEY", remedy=_CHECK_THE_KEY)
+    return RegimecastError(f"FRED does not accept the key in FRED_API_KEY. {_CHECK_THE_KEY}")
 
 
 def _parse(body: bytes, url: str) -> Element:

@@ -24,7 +24,7 @@ def stack_vintages(files: Sequence[tuple[str, Observations]]) -> Observations:
     """Join one file a month into series with vintages. The newest file says which series there are."""
     by_day: dict[np.datetime64, tuple[str, Observations]] = {}
     for name, file in files:
-        if (day := _release_day(name, file)) in by_day:
+        if (day := release_day(name, file)) in by_day:
             raise RegimecastError(
                 f"{by_day[day][0]} and {name} are both the vintage of {str(day)[:7]}. Remove one."
             )
@@ -46,7 +46,7 @@ def stack_vintages(files: Sequence[tuple[str, Observations]]) -> Observations:
     return Observations(series, description, tuple(notes), "US")
 
 
-def _release_day(name: str, file: Observations) -> np.datetime64:
+def release_day(name: str, file: Observations) -> np.datetime64:
     """The month in the file's name, but never before the month after its last value."""
     last = max(
         (one.dates[-1] for one in file.series.values() if len(one.dates)), default=np.datetime64(0, "D")

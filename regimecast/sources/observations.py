@@ -91,6 +91,8 @@ class Observations:
     country: str | None = None
     historical: bool = False
     """The data are a sample that ends years ago."""
+    vintage: str | None = None
+    """The month of a downloaded FRED-MD file, as YYYY-MM. A snapshot keeps it only in `description`."""
 
     def to_frame(self) -> pd.DataFrame:
         """The newest values, with a row for each date and a column for each series."""

@@ -1,38 +1,23 @@
-import time
+import logging
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
-from fred_server import FAULTS, KEY, FredServer, Served
+from fred_server import FAULTS, KEY, Served
+from fredapi import Fred
 
 from regimecast.cli.data_commands import search
 from regimecast.errors import RegimecastError
 from regimecast.prepare.history import History
 from regimecast.settings import Settings
 from regimecast.settings.load import load_settings
-from regimecast.sources import download, fred_client
 from regimecast.sources.fetch import fetch
-
-
-@pytest.fixture
-def waits(monkeypatch):
-    """The back-off's waits, recorded and not slept."""
-    waits = []
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=waits.append, monotonic=time.monotonic))
-    return waits
-
-
-@pytest.fixture
-def fred(monkeypatch, waits):
-    with FredServer.us() as server:
-        for name, value in server.environment.items():
-            monkeypatch.setenv(name, value)
-        monkeypatch.setattr(fred_client, "PAUSE", 0)
-        yield server
+from regimecast.sources.fred import fred_today
+from regimecast.sources.fred_client import FredClient
 
 
 def asking(*ids, **source):
@@ -83,10 +68,10 @@ def test_a_bad_id_is_named_and_not_retried(fred, name):
     assert [query["series_id"] for *_, query in fred.requests] == [name]
 
 
-@pytest.mark.parametrize("fault", ["id", "address", "429", "drop", "html-error"])
+@pytest.mark.parametrize("fault", ["id", "address", "429", "drop", "html-error", "cut", "407"])
 def test_no_error_holds_the_key(fred, monkeypatch, fault):
     if fault == "address":
-        monkeypatch.setenv("FRED_API_URL", f"{fred.url}/fr ed")
+        monkeypatch.setenv("FRED_API_URL", fred.url.removeprefix("http://"))
     fred.always = fault
     with pytest.raises(RegimecastError) as caught:
         fetch(asking("UN RATE"))
@@ -186,21 +171,67 @@ def test_search(fred, capsys):
     assert "no series for 'nothing'" in capsys.readouterr().out
 
 
-VINTAGE = b"sasdate,A,B\nTransform:,5,2\n1/1/2020,1,2\n2/1/2020,3,4\n3/1/2020,5,6\n3/13/2020,,\n,,\n,,\n,,\n"
+def test_no_log_holds_the_key(fred, caplog):
+    fred.faults = ["bad-header", "drop", "500"]
+    with caplog.at_level(logging.DEBUG):
+        fetch(asking("UNRATE"))
+    assert {record.levelname for record in caplog.records if "api_key=***" in record.message} == {
+        "DEBUG",
+        "WARNING",
+    }
+    assert KEY not in caplog.text
 
 
-def test_the_fred_md_preset_finds_the_newest_vintage_without_a_key(fred, monkeypatch):
-    monkeypatch.delenv("FRED_API_KEY")
-    month = pd.Period(date.today(), "M")
-    fred.files = {f"/{month - 1}-md.csv": b"<html>Not here</html>"}
-    fred.files |= {f"/{month - back}-md.csv": VINTAGE for back in (2, 3)}
-    fred.faults = [None, None, "503", "cut", "cut-xml"]
-    observations = fetch(load_settings("fred-md", [f"source.path={fred.url}/{{month}}-md.csv"]))
-    assert observations.description == f"Download of {month - 2}-md.csv"
-    assert (observations.country, observations.series["B"].info.code) == ("US", 2)
-    assert list(observations.series["B"].values) == [2, 4, 6]
+def test_a_key_that_has_just_worked_is_tried_again(fred, waits):
+    fred.faults = [None, "key"]
+    assert list(fetch(asking("GS10")).series["GS10"].values) == list(fred.series["GS10"].values)
+    assert waits == [1]
+    fred.faults, fred.always = [None], "key"
+    with pytest.raises(RegimecastError, match=r"no longer accepts the key in FRED_API_KEY\. Check it at"):
+        fetch(asking("GS10"))
 
 
-def test_a_fred_md_address_that_has_moved(fred):
-    with pytest.raises(RegimecastError, match=r"no FRED-MD file at /gone\.csv.*source\.path"):
-        fetch(load_settings("fred-md", [f"source.path={fred.url}/gone.csv"]))
+def test_a_refused_list_of_vintages_is_not_taken_for_an_empty_one(fred):
+    fred.series["X"] = Served.archived(releases())
+    fred.faults = [None, "parameter"]
+    with pytest.raises(RegimecastError, match="FRED refused X: A variable is not valid"):
+        fetch(asking("X", vintages=True))
+
+
+@pytest.mark.parametrize(("hour", "day"), [(5, 9), (6, 10)])
+def test_freds_day_starts_six_hours_after_greenwichs_in_winter(monkeypatch, hour, day):
+    now = datetime(2026, 1, 10, hour, 30, tzinfo=UTC)
+    monkeypatch.setattr("regimecast.sources.fred.datetime", SimpleNamespace(now=now.astimezone))
+    assert fred_today() == date(2026, 1, day)
+
+
+@pytest.mark.parametrize("vintages", [False, True])
+@pytest.mark.parametrize("ahead", [0, 1])
+def test_today_in_st_louis_or_in_asia_gives_the_newest_data(fred, ahead, vintages):
+    fred.series["X"] = Served.archived(releases())
+    known_on = date.fromisoformat(fred.today) + timedelta(ahead)
+    observations = fetch(asking("X", "GS10", known_on=known_on, vintages=vintages))
+    assert list(observations.series["X"].to_pandas()) == list(fred.series["X"].values)
+    assert observations.description.endswith(f"as known on {fred.today}")
+
+
+def test_a_day_to_come_is_refused_at_once(fred):
+    with pytest.raises(RegimecastError, match=f"FRED's today is {fred.today}. Choose an earlier day"):
+        fetch(asking("GS10", known_on=date.fromisoformat(fred.today) + timedelta(2)))
+    assert not fred.requests
+
+
+def test_a_clock_that_runs_ahead_of_freds_gets_the_right_advice(fred):
+    fred.today = "2020-01-01"
+    with pytest.raises(RegimecastError, match=r"Choose an earlier source\.known_on"):
+        fetch(asking("GS10", known_on="2020-01-02"))
+
+
+def test_fredapi_still_sends_its_requests_through_the_private_method_that_we_replace(fred):
+    assert [name for name in vars(FredClient) if name.startswith("_Fred__")] == ["_Fred__fetch_data"]
+    assert callable(Fred._Fred__fetch_data)
+    client = FredClient(asking("GS10").source)
+    # fredapi's own method would not survive the faults.
+    fred.faults = ["500", None, "500"]
+    assert Fred.get_series_info(client, "GS10")["units"] == "Percent"
+    assert list(Fred.search(client, "GS10").index) == ["GS10"]
