@@ -131,7 +131,8 @@ def _system_errors(error: BaseException | None) -> Iterator[OSError]:
 def _proxy_refusal(status: int) -> RegimecastError:
     if status == 407:
         return RegimecastError(
-            "The proxy asks for a login (status 407). Set HTTPS_PROXY to http://USER:PASSWORD@HOST:PORT."
+            "The proxy asks for a login (status 407). "
+            "Set HTTPS_PROXY to its address with your user and password."
         )
     return RegimecastError(
         f"The proxy refuses the connection (status {status}). Have it allow the source, or use a file."
