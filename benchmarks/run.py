@@ -49,7 +49,7 @@ def time_here(case: Case, sampled: Path) -> dict:
 
 
 def memory_of(processes: list[psutil.Process]) -> int:
-    """Bytes in use. On Linux a page that forked workers share is counted once."""
+    """Bytes in use. On Linux a page that several processes share is counted once."""
     return sum(getattr(info, "pss", info.rss) for info in (one.memory_full_info() for one in processes))
 
 

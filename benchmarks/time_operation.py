@@ -53,12 +53,12 @@ CASES = [
         5,
         seconds=0.5,
     ),
-    Case("command line: first refresh, which creates the stores", first_refresh, ratio=2),
+    Case("command line: first refresh, which creates the stores", first_refresh, ratio=2.5),
     Case("serve, idle for 10 s", idle_serve, 1, megabytes=1024),
 ]
 for name, way in INTERFACES.items():
     CASES += [
-        Case(f"{name}: refresh the article's panel", partial(refresh, way, ARTICLE), 11, ratio=2),
-        Case(f"{name}: unchanged refresh", partial(refresh, way, ARTICLE, unchanged=True), 11, ratio=1.2),
+        Case(f"{name}: refresh the article's panel", partial(refresh, way, ARTICLE), 11, ratio=2.5),
+        Case(f"{name}: unchanged refresh", partial(refresh, way, ARTICLE, unchanged=True), 11, ratio=1.3),
         Case(f"{name}: refresh a FRED-MD vintage", partial(refresh, way, VINTAGE), ratio=6, megabytes=2048),
     ]

@@ -7,11 +7,9 @@ an idle `regimecast serve` and out of an unchanged refresh.
 import os
 
 from regimecast.runtime.environment import switch_off_telemetry
-from regimecast.runtime.lifetime import PARENT_VARIABLE, exit_with, reuse_memory, tune_process
+from regimecast.runtime.lifetime import PARENT_VARIABLE, exit_with
 
 switch_off_telemetry()
 # In a run that `regimecast serve` launched, this is the first of our code to run.
 if PARENT_VARIABLE in os.environ:
     exit_with(int(os.environ[PARENT_VARIABLE]))
-    tune_process()
-    reuse_memory()

@@ -1,8 +1,8 @@
 """Rebuilding a past run."""
 
-import tempfile
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 from pydantic import Field
@@ -28,7 +28,7 @@ def reproduce(
     run_id: Annotated[str, Field(description="The run's id in MLflow.")], out: OutField = None
 ) -> Outcome:
     """Rebuild a run's tables from its snapshot and settings. Fails unless they agree with the stored ones."""
-    with watched(run_id) as (home, mlflow), tempfile.TemporaryDirectory() as folder:
+    with watched(run_id) as (home, mlflow), TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         run_id, name = find_run(mlflow, run_id)
         original = Path(mlflow.download_artifacts(run_id, "", folder))
         if not (facts := read_state(original / INPUTS)):

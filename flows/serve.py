@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
-from regimecast.errors import RegimecastError, reason_for
+from regimecast.errors import RegimecastError
 from regimecast.models.registry import check_model_names
-from regimecast.runtime.environment import variables, without_secrets
+from regimecast.runtime.environment import variables
+from regimecast.runtime.faults import tidying
 from regimecast.runtime.files import write_state
 from regimecast.runtime.home import Home
 from regimecast.runtime.lifetime import PARENT_VARIABLE
@@ -105,7 +106,8 @@ def _serving(
             yield list(servers.values()), mlflow
         finally:
             if all(server.process.poll() is None for server in servers.values()):
-                close_orphans(home, mlflow)
+                with tidying("look for dead runs"):
+                    close_orphans(home, mlflow)
 
 
 def _deploy(
@@ -147,8 +149,6 @@ async def _run(
     while not (await asyncio.wait([polling], timeout=_SWEEP_S))[0]:
         for server in servers:
             server.check()
-        try:
+        with tidying("look for dead runs"):
             await asyncio.to_thread(close_orphans, home, mlflow)
-        except Exception as error:
-            progress.warning("Could not look for dead runs: %s", without_secrets(reason_for(error)))
     await polling

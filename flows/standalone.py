@@ -8,7 +8,6 @@ from prefect import Flow
 from prefect.runtime import flow_run
 from pydantic import BeforeValidator, Field
 
-from regimecast.runtime.lifetime import collecting_rarely
 from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.session import session
 
@@ -34,7 +33,7 @@ class StandaloneFlow(Flow[P, Outcome]):
     """Called from Python, it starts and stops the state folder's server, not Prefect's temporary one."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        with collecting_rarely(), session():
+        with session():
             return super().__call__(*args, **kwargs)
 
 

@@ -1,15 +1,11 @@
 """Writing and publishing a refresh."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 
 from regimecast.publish.outputs import write_forecast_workbook, write_refresh
 from regimecast.refresh.analysis import Analysis
 from regimecast.report import page
 from regimecast.runtime.outcome import Outcome
-from regimecast.runtime.pool import Results, on_local_cores
 from regimecast.runtime.version import code_version
 from regimecast.tasks import metrics, summaries
 from regimecast.tasks.continuity import earlier_run_id, live_record
@@ -33,15 +29,9 @@ def with_provenance(run: Run, data: Data, analysis: Analysis) -> Analysis:
 
 
 def write_files(run: Run, data: Data, analysis: Analysis) -> None:
-    """Write every file. The report and the workbook go to whichever core is free."""
-    documents = [
-        (page.write_report, run.folder / "report.html"),
-        (write_forecast_workbook, run.folder / "forecast.xlsx"),
-    ]
-    with on_local_cores(partial(_write_document, analysis), documents) as written:
-        _write_tables(run, analysis)
-        save_model(run, data, analysis)
-        _finish_documents(written)
+    _write_tables(run, analysis)
+    save_model(run, data, analysis)
+    _write_documents(run, analysis)
 
 
 @step("Write the tables and log the scores")
@@ -49,13 +39,10 @@ def _write_tables(run: Run, analysis: Analysis) -> None:
     run.mlflow.log_batch(run.id, metrics.of_refresh(write_refresh(analysis, run.folder)))
 
 
-def _write_document(analysis: Analysis, write: Callable[[Analysis, Path], None], path: Path) -> None:
-    write(analysis, path)
-
-
 @step("Write the report and the workbook")
-def _finish_documents(written: Results) -> None:
-    list(written())
+def _write_documents(run: Run, analysis: Analysis) -> None:
+    page.write_report(analysis, run.folder / "report.html")
+    write_forecast_workbook(analysis, run.folder / "forecast.xlsx")
 
 
 @step("Publish")

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -13,7 +13,7 @@ from regimecast.errors import reason_for
 from regimecast.models.registry import check_model_names
 from regimecast.runtime import orphans
 from regimecast.runtime.environment import without_secrets
-from regimecast.runtime.faults import explaining_faults
+from regimecast.runtime.faults import explaining_faults, tidying
 from regimecast.runtime.files import prepare_out
 from regimecast.runtime.home import Home
 from regimecast.runtime.lifetime import PARENT_VARIABLE
@@ -97,10 +97,8 @@ def watched(label: str) -> Iterator[tuple[Home, MlflowClient]]:
 @contextmanager
 def closing(run: Run) -> Iterator[None]:
     """However the body ends, leave no run open. What cannot be closed now is left marked for the next run."""
-    with ExitStack() as stack:
-        run.folder = stack.enter_context(
-            orphans.running(run.home, run.flow_run_id, run.flow, run.target.key, run.experiment_id)
-        )
+    with orphans.running(run.home, run.flow_run_id, run.flow, run.target.key, run.experiment_id) as folder:
+        run.folder = folder
         try:
             # Before the unfinished files go, while a full disk still looks full.
             with explaining_faults(run.home):
@@ -115,5 +113,6 @@ def closing(run: Run) -> Iterator[None]:
                 if recorded or status == "KILLED":
                     orphans.forget(run.home, run.flow_run_id)
             raise
-        wait_for_records()
+        with tidying("wait for Prefect's records"):
+            wait_for_records()
         orphans.forget(run.home, run.flow_run_id)

@@ -120,7 +120,7 @@ class Desk:
 
 def _adopted():
     """Our products' processes whose parent has died."""
-    ours = ("regimecast", "prefect.engine", "multiprocessing")
+    ours = ("regimecast", "prefect.engine", "multiprocessing", "loky")
     everyone = psutil.process_iter(["cmdline"])
     return [one for one in everyone if any(word in " ".join(one.info["cmdline"] or ()) for word in ours)]
 

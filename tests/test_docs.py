@@ -35,9 +35,8 @@ def pages_with(language):
 
 
 @pytest.fixture(scope="module")
-def desk(tmp_path_factory):
-    desk = Desk(tmp_path_factory.mktemp("manual"))
-    desk.extra = {"PREFECT_HOME": str(desk.folder / "prefect")}
+def desk(shared_server, tmp_path_factory):
+    desk = Desk(tmp_path_factory.mktemp("manual"), shared_server)
     yield desk
     desk.clear()
 

@@ -13,7 +13,6 @@ from regimecast.cli.data_commands import compare, init, inspect, search
 from regimecast.cli.run_commands import backtest, refresh, reproduce, scenario, serve, tune
 from regimecast.errors import RegimecastError
 from regimecast.runtime.environment import switch_off_telemetry, without_secrets
-from regimecast.runtime.lifetime import tune_process
 
 app = App(
     name="regimecast",
@@ -38,7 +37,6 @@ for place, command in enumerate(_COMMANDS):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     switch_off_telemetry()
-    tune_process()
     # Prefect's logs go to its UI. The terminal gets progress, then a summary or one message.
     for variable in (
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL",

@@ -1,6 +1,5 @@
 """The commands that run flows."""
 
-from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
@@ -19,15 +18,6 @@ Overrides = Annotated[
 AsOf = Annotated[str | None, Parameter(help="The last month of observations to use, as YYYY-MM.")]
 Out = Annotated[str | None, Parameter(help="A folder that gets a copy of the run's files.")]
 Port = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))]
-_LIKELY_IMPORTS = (
-    "clevercsv",
-    *(
-        f"scipy.{part}"
-        for part in ("special", "linalg", "spatial", "fft", "optimize", "ndimage", "integrate")
-    ),
-    *("scipy.interpolate", "mlflow.pyfunc", "shapely", "jinja2", "xlsxwriter"),
-)
-"""What most runs come to need, in steps so small that none keeps a ready server waiting."""
 
 
 def refresh(
@@ -120,23 +110,18 @@ def _run(flow: str, **parameters: Any) -> None:
 
     with notifying(flow, parameters.get("target") or parameters.get("run_id", "")):
         _check(flow, parameters)
-        call_flow(f"regimecast.flows.{flow}:{flow}", parameters, _LIKELY_IMPORTS)
+        call_flow(f"regimecast.flows.{flow}:{flow}", parameters)
 
 
-def call_flow(name: str, parameters: dict[str, Any], spare: Sequence[str] = ()) -> None:
+def call_flow(name: str, parameters: dict[str, Any]) -> None:
     """Run the flow at MODULE:NAME, which is imported while its server starts, and show the outcome."""
     from regimecast.cli.display import show, showing_progress
     from regimecast.runtime.faults import explaining_faults
     from regimecast.runtime.home import Home
-    from regimecast.runtime.lifetime import reuse_memory
     from regimecast.runtime.session import session
 
-    reuse_memory()
-    home, imports = Home.find(), [name.partition(":")[0]]
-    if not (home.path / "prefect").exists():
-        # A first start leaves seconds to spare, and cannot end in an unchanged refresh.
-        imports.append("regimecast.tasks.analysis")
-    with showing_progress(), explaining_faults(home), session(imports, spare):
+    home = Home.find()
+    with showing_progress(), explaining_faults(home), session(lambda: resolve_name(name)):
         outcome = resolve_name(name)(**parameters)
     from regimecast.runtime.mlflow_store import is_remote
 

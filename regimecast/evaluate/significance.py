@@ -2,14 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from arch.bootstrap import MCS
 from scipy import special
 from statsmodels.tsa.stattools import diebold_mariano_test
-
-from regimecast.support.imports import hidden
-
-# arch loads matplotlib for its plots wherever it finds it, which would add a tenth to a refresh.
-with hidden("matplotlib"):
-    from arch.bootstrap import MCS
 
 MIN_ORIGINS = 8
 CONFIDENCE = 0.9

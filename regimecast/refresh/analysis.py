@@ -1,10 +1,14 @@
-"""All that one refresh found, which the report, the files and the metrics are drawn from."""
+"""The steps of a refresh, and all that they find: what the report, the files and the metrics show."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
+
+import pandas as pd
 
 from regimecast.evaluate.backtest import Backtest, backtest_origins, choose_origins
 from regimecast.evaluate.expost import ExPost, evaluate_expost
+from regimecast.markov.continuation import continue_map
 from regimecast.markov.state_map import StateMap, map_states
 from regimecast.panel import Panel
 from regimecast.prepare.history import History
@@ -13,6 +17,8 @@ from regimecast.refresh.outlook import Outlook, forecast_outlook
 from regimecast.refresh.track_record import TrackRecord
 from regimecast.settings import Settings
 from regimecast.sources.fetch import fetch
+
+TRAIN_MAP = "Train the map and score each month"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +39,34 @@ class Analysis:
     @classmethod
     def run(cls, settings: Settings, as_of: str | None = None) -> Self:
         """A refresh's calculations in this process, with no flow, no tracking and nothing stored."""
-        history = History(fetch(settings), settings, as_of)
+        return cls.of(History(fetch(settings), settings, as_of), settings)
+
+    @classmethod
+    def of(
+        cls,
+        history: History,
+        settings: Settings,
+        previous: StateMap | None = None,
+        step: Callable[[str], Callable[[Any], Any]] = lambda name: lambda function: function,
+        backtest: Callable[[History, Settings, Sequence[pd.Period]], Backtest] = backtest_origins,
+    ) -> Self:
+        """Take each step in turn. A flow decorates them with `step`, and spreads `backtest` over workers."""
         origins = choose_origins(history, settings, bounded=True)
-        state_map = map_states(history.latest, settings)
+        state_map = step(TRAIN_MAP)(displayed_map)(history.latest, settings, previous)
         return cls(
             settings,
             history,
             state_map,
-            forecast_outlook(state_map, settings),
-            evaluate_expost(history, settings),
-            backtest_origins(history, settings, origins),
+            step("Estimate transitions and forecast")(forecast_outlook)(state_map, settings),
+            step("Forecast the held-out window")(evaluate_expost)(history, settings),
+            step("Backtest")(backtest)(history, settings, origins),
         )
 
     @property
     def panel(self) -> Panel:
         return self.history.latest
+
+
+def displayed_map(panel: Panel, settings: Settings, previous: StateMap | None) -> StateMap:
+    """The panel's map, matched to the last refresh's if there is one."""
+    return continue_map(previous, panel, settings) if previous else map_states(panel, settings)

@@ -2,8 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
 from prefect import task
@@ -11,7 +10,8 @@ from prefect.cache_policies import NO_CACHE
 from threadpoolctl import threadpool_limits
 
 from regimecast.errors import RegimecastError
-from regimecast.runtime.pool import Results, n_cores
+from regimecast.runtime.faults import tidying
+from regimecast.runtime.pool import n_cores
 from regimecast.runtime.records import expect_record, wait_for_records
 from regimecast.runtime.version import code_version
 
@@ -29,8 +29,7 @@ def _on_worker(work: Callable[..., Any], job: tuple, version: str) -> Any:
         return work(*job)
 
 
-@contextmanager
-def on_dask(address: str, name: str, work: Callable[..., Any], jobs: Sequence[tuple]) -> Iterator[Results]:
+def on_dask(address: str, name: str, work: Callable[..., Any], jobs: Sequence[tuple]) -> Generator:
     """Like `on_local_cores`, with a task called `name` for each job. Dask reruns a dead worker's job."""
     with _task_runner(address) as runner, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
@@ -46,19 +45,16 @@ def on_dask(address: str, name: str, work: Callable[..., Any], jobs: Sequence[tu
             )
             for job in jobs
         ]
-
-        def results() -> Iterator[Any]:
-            for future in futures:
+        for future in futures:
+            future.wait(1)
+            while not future.wrapped_future.done():
+                _require_worker(client, address)
                 future.wait(1)
-                while not future.wrapped_future.done():
-                    _require_worker(client, address)
-                    future.wait(1)
-                expect_record()
-                yield future.result()
-
-        yield results
+            expect_record()
+            yield future.result()
         # A local cluster takes its unsent records with it when it closes.
-        wait_for_records()
+        with tidying("wait for Prefect's records"):
+            wait_for_records()
 
 
 def _task_runner(address: str) -> Any:

@@ -1,15 +1,16 @@
-"""What the environment decides: ports, telemetry and secrets."""
+"""What the environment decides: ports, proxies, telemetry and secrets."""
 
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import quote_plus
+from urllib.parse import quote_plus, urlsplit
 
 PREFECT_PORT = 4200
 MLFLOW_PORT = 5000
 WEBHOOK_VARIABLE = "REGIMECAST_WEBHOOK_URL"
 _SECRET_VARIABLES = ("FRED_API_KEY", WEBHOOK_VARIABLE)
+_ADDRESS_VARIABLES = ("FRED_API_URL", "MLFLOW_TRACKING_URI", WEBHOOK_VARIABLE)
 
 
 def switch_off_telemetry() -> None:
@@ -21,6 +22,22 @@ def switch_off_telemetry() -> None:
         PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY="false",
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
     )
+
+
+def loopback_unproxied() -> dict[str, str]:
+    """Variables that keep the user's proxy for everything but our own servers.
+
+    Any one of them hides the system's settings on macOS and Windows, so those are carried over.
+    """
+    from urllib.request import getproxies, proxy_bypass
+
+    proxies = getproxies()
+    if not proxies or proxies.get("no") == "*":
+        return {}
+    hosts = (urlsplit(os.environ.get(variable, "")).hostname for variable in _ADDRESS_VARIABLES)
+    direct = [proxies.get("no"), "127.0.0.1", *(host for host in hosts if host and proxy_bypass(host))]
+    proxies["no"] = ",".join(filter(None, direct))
+    return {f"{scheme}_proxy": value for scheme, value in proxies.items()}
 
 
 def without_secrets(text: str) -> str:

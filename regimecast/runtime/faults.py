@@ -4,9 +4,10 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from regimecast.errors import RegimecastError
+from regimecast.errors import RegimecastError, reason_for
 from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.home import Home
+from regimecast.runtime.progress import progress
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _INTERRUPTS = ("KeyboardInterrupt", "TerminationSignal")
@@ -43,6 +44,15 @@ def explaining_faults(home: Home) -> Iterator[None]:
                     f"Check that {service} is up and has disk space, and run again."
                 ) from None
         raise
+
+
+@contextmanager
+def tidying(what: str) -> Iterator[None]:
+    """For work that no result depends on: its failure is only a warning."""
+    try:
+        yield
+    except Exception as error:
+        progress.warning("Could not %s. %s", what, without_secrets(reason_for(error)).splitlines()[0])
 
 
 def _explained_cause(error: BaseException | None) -> RegimecastError | None:

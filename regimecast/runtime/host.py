@@ -3,15 +3,19 @@
 It prints its port as soon as it has one, before the slow imports, and a second line once it answers.
 """
 
-import asyncio
 import os
+import signal
 import socket
 import sys
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
+import uvicorn
+
+from regimecast.runtime import mlflow_private, prefect_private
 from regimecast.runtime.home import Home
-from regimecast.runtime.lifetime import exit_with, tune_process
+from regimecast.runtime.lifetime import serve_parent
 
 
 def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
@@ -33,27 +37,29 @@ def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
         PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED=str(with_ui),
         PREFECT_SERVER_DATABASE_CONNECTION_URL=home.database_url("sqlite+aiosqlite", "prefect/prefect.db"),
     )
-    from prefect.server.api.server import create_app
-
     from regimecast.runtime.prefect_store import migrate
 
     with home.lock("prefect-store"):
         migrate(folder / "prefect.db")
-    return create_app(ephemeral=not with_ui)
+    return prefect_private.server_app(with_ui)
 
 
 def mlflow_app(home: Home) -> Any:
-    """`mlflow server` would start this app under a supervisor that doubles its memory."""
-    from mlflow.server.constants import ARTIFACT_ROOT_ENV_VAR, BACKEND_STORE_URI_ENV_VAR
-
     from regimecast.runtime.mlflow_store import tracking_uri
 
     os.environ.update(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false", MLFLOW_ENABLE_AI_GATEWAY="false")
-    os.environ[BACKEND_STORE_URI_ENV_VAR] = tracking_uri(home)
-    os.environ[ARTIFACT_ROOT_ENV_VAR] = str(home.folder("artifacts"))
-    from mlflow.server.fastapi_app import app
+    return mlflow_private.server_app(tracking_uri(home), str(home.folder("artifacts")))
 
-    return app
+
+class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started:
+            print("ready", file=sys.__stdout__, flush=True)
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if sig != signal.SIGINT:
+            super().handle_exit(sig, frame)
 
 
 def host(kind: str, port: int, home: Home) -> None:
@@ -66,25 +72,11 @@ def host(kind: str, port: int, home: Home) -> None:
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"
     print(address, flush=True)
     # Later output goes to the log, where it cannot fill a pipe that nobody reads.
-    parent, sys.stdout = sys.stdout, sys.stderr
-
-    tune_process()
+    sys.stdout = sys.stderr
     app = mlflow_app(home) if kind == "mlflow" else prefect_app(home, address, with_ui=kind == "prefect-ui")
-    import uvicorn
-
-    server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2))
-
-    async def serve() -> None:
-        serving = asyncio.create_task(server.serve([listener]))
-        while not (server.started or serving.done()):
-            await asyncio.sleep(0.01)
-        if server.started:
-            print("ready", file=parent, flush=True)
-        await serving
-
-    asyncio.run(serve())
+    _Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
 
 
 if __name__ == "__main__":
-    exit_with(int(sys.argv[4]))
+    serve_parent(int(sys.argv[4]))
     host(sys.argv[1], int(sys.argv[2]), Home(Path(sys.argv[3])))

@@ -1,25 +1,17 @@
 """Opening MLflow's store: the one in the state folder, or the one that MLFLOW_TRACKING_URI names."""
 
 import os
-import sqlite3
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import requests
 import sqlalchemy
 from mlflow import MlflowClient
-from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
 from regimecast.errors import RegimecastError
 from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
-
-_PATH_COLUMNS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("model_versions", "source"),
-    ("model_versions", "storage_location"),
-)
+from regimecast.runtime.mlflow_private import create_database, move_artifacts
 
 
 def outside_uri() -> str:
@@ -90,9 +82,7 @@ def _create(home: Home) -> None:
         return
     for leftover in home.path.glob(f"{partial.name}*"):
         leftover.unlink()
-    SqlAlchemyStore(
-        home.database_url("sqlite", partial.name), home.folder("artifacts").as_uri()
-    ).engine.dispose()
+    create_database(home.database_url("sqlite", partial.name), home.folder("artifacts").as_uri())
     partial.rename(database)
 
 
@@ -100,12 +90,6 @@ def _follow_move(home: Home) -> None:
     """MLflow stores absolute paths. Rewrite them if the state folder was moved or copied."""
     stamp, here = home.path / "home.json", home.folder("artifacts").as_uri()
     if (before := read_state(stamp).get("artifacts", here)) != here:
-        with closing(sqlite3.connect(home.path / "mlflow.db")) as database, database:
-            for table, column in _PATH_COLUMNS:
-                database.execute(
-                    f"UPDATE {table} SET {column} = :here || substr({column}, length(:before) + 1) "
-                    f"WHERE instr({column}, :before || '/') = 1",
-                    {"here": here, "before": before},
-                )
+        move_artifacts(home.path / "mlflow.db", before, here)
     if before != here or not stamp.exists():
         write_state(stamp, {"artifacts": here})

@@ -5,7 +5,7 @@ A live run holds a lock and has a folder under `running`. A folder whose lock is
 
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from prefect.client.schemas.filters import FlowFilter, FlowRunFilter, TaskRunFil
 from prefect.client.schemas.objects import FlowRun
 from prefect.states import Crashed
 
+from regimecast.runtime.faults import tidying
 from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
 from regimecast.runtime.links import prefect_url
@@ -37,14 +38,14 @@ _START_UP = timedelta(minutes=2)
 @contextmanager
 def running(home: Home, flow_run_id: str, flow: str, target: str, experiment_id: str) -> Iterator[Path]:
     """Mark a run as alive, and give it a folder for unfinished files. Call `forget` once it is closed."""
-    with ExitStack() as stack:
-        stack.callback(_lock_file(home, flow_run_id).unlink, missing_ok=True)
-        stack.enter_context(home.lock(flow_run_id))
-        marker = {"flow": flow, "target": target, "experiment_id": experiment_id, "servers": _servers()}
-        write_state(home.folder("running", flow_run_id) / "run.json", marker)
-        files = home.folder("running", flow_run_id, "files")
-        stack.callback(shutil.rmtree, files, ignore_errors=True)
-        yield files
+    try:
+        with home.lock(flow_run_id):
+            marker = {"flow": flow, "target": target, "experiment_id": experiment_id, "servers": _servers()}
+            write_state(home.folder("running", flow_run_id) / "run.json", marker)
+            yield home.folder("running", flow_run_id, "files")
+    finally:
+        shutil.rmtree(home.path / "running" / flow_run_id / "files", ignore_errors=True)
+        _delete_lock(home, flow_run_id)
 
 
 def forget(home: Home, flow_run_id: str) -> None:
@@ -74,8 +75,10 @@ def close_orphans(home: Home, mlflow: MlflowClient) -> None:
     with get_client(sync_client=True) as prefect:
         for folder in home.folder("running").iterdir():
             if folder.is_dir():
-                with suppress(Timeout), home.lock(folder.name).acquire(blocking=False):
-                    _close_marked(home, folder, prefect, mlflow)
+                with tidying(f"close the dead run in {folder}"), suppress(Timeout):
+                    with home.lock(folder.name).acquire(blocking=False):
+                        _close_marked(home, folder, prefect, mlflow)
+                    _delete_lock(home, folder.name)
         # On the user's own server, a run that we have no marker for may be another machine's.
         if not outside_api():
             for run in prefect.read_flow_runs(
@@ -98,7 +101,6 @@ def _close_marked(home: Home, folder: Path, prefect: SyncPrefectClient, mlflow: 
             if not (run.state and (run.state.is_failed() or run.state.is_completed())):
                 notify(marker["flow"], marker["target"], REASON, prefect_url(home, folder.name))
     forget(home, folder.name)
-    _lock_file(home, folder.name).unlink(missing_ok=True)
 
 
 def _crash(prefect: SyncPrefectClient, run: FlowRun) -> None:
@@ -112,5 +114,7 @@ def _servers() -> str:
     return short_digest(f"{outside_api()} {outside_uri()}")
 
 
-def _lock_file(home: Home, flow_run_id: str) -> Path:
-    return Path(home.lock(flow_run_id).lock_file)
+def _delete_lock(home: Home, flow_run_id: str) -> None:
+    """Only once it is released, and unless another process is looking at it: Windows deletes no open file."""
+    with suppress(OSError):
+        Path(home.lock(flow_run_id).lock_file).unlink()

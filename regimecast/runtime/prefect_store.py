@@ -7,9 +7,9 @@ from contextlib import closing
 from pathlib import Path
 
 import prefect
-from prefect.server.database import provide_database_interface
 
 from regimecast.runtime.files import read_state, write_state
+from regimecast.runtime.prefect_private import migrate_database
 
 
 def migrate(database: Path) -> None:
@@ -22,7 +22,7 @@ def migrate(database: Path) -> None:
     elif read_state(stamp).get("prefect") == prefect.__version__:
         _check(database)
         return
-    asyncio.run(_create_tables())
+    asyncio.run(migrate_database())
     write_state(stamp, {"prefect": prefect.__version__})
     creating.unlink(missing_ok=True)
 
@@ -33,9 +33,3 @@ def _check(database: Path) -> None:
             connection.execute("SELECT count(*) FROM flow_run")
     except sqlite3.DatabaseError as error:
         sys.exit(f"{database} cannot be read ({error}). Restore it, or move it away; it holds no forecast")
-
-
-async def _create_tables() -> None:
-    database = provide_database_interface()
-    await database.create_db()
-    await (await database.engine()).dispose()

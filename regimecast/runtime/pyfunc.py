@@ -1,14 +1,15 @@
 """The fitted model in MLflow's python_function flavour. MLflow imports this module to load one."""
 
-from importlib.metadata import version
+import shutil
+from importlib.metadata import distribution, version
 from pathlib import Path
 from platform import python_version
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import mlflow.pyfunc
 import pandas as pd
-import yaml
-from mlflow.models import Model, ModelSignature
+from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from regimecast.errors import RegimecastError
@@ -16,10 +17,11 @@ from regimecast.forecast import QUANTILE_COLUMNS, forecast_table
 from regimecast.markov.state_map import StateMap
 from regimecast.models.registry import ADDED, PUBLISHED
 from regimecast.publish.fitted import FittedModel, save_fitted
-from regimecast.runtime.version import NUMERIC_LIBRARIES
+from regimecast.runtime.environment import variables
+from regimecast.runtime.version import NUMERIC_LIBRARIES, OUR_PACKAGES
+from regimecast.runtime.wheels import write_wheel
 from regimecast.settings import Settings
 
-_DATA = "data/fitted"
 _OUTPUTS = {
     **{"cell": "long", "regime": "long", "regime_name": "string"},
     **{"model": "string", "origin": "datetime", "horizon": "long", "date": "datetime"},
@@ -36,31 +38,28 @@ def save_pyfunc(
         Schema([ColSpec(kind, name, required=False) for name, kind in _OUTPUTS.items()]),
         ParamSchema([ParamSpec("task", "string", "score"), ParamSpec("horizon", "long", settings.horizon)]),
     )
-    save_fitted(path / _DATA, settings, snapshot, state_map, as_of)
-    # `mlflow.pyfunc.save_model` would search every installed package, which takes longer than the forecast.
-    model = Model(signature=signature)
-    mlflow.pyfunc.add_to_model(model, __name__, _DATA, conda_env="conda.yaml", python_env="python_env.yaml")
-    model.save(path / "MLmodel")
-    _write_environment(path, settings)
+    # MLflow would add the lock file of any uv project that the user happens to work in.
+    with TemporaryDirectory() as scratch, variables(MLFLOW_UV_AUTO_DETECT="false"):
+        fitted, wheels = Path(scratch, "fitted"), Path(scratch, "wheels")
+        save_fitted(fitted, settings, snapshot, state_map, as_of)
+        requirements = [f"{name}=={version(name)}" for name in ("mlflow", *NUMERIC_LIBRARIES)]
+        requirements += [f"{wheels.name}/{wheel.name}" for wheel in _write_wheels(settings, wheels)]
+        environment = {"dependencies": [f"python={python_version()}", "pip", {"pip": requirements}]}
+        example = state_map.features.tail(1).reset_index(drop=True)
+        mlflow.pyfunc.save_model(
+            path, __name__, fitted, conda_env=environment, signature=signature, input_example=example
+        )
+        shutil.move(wheels, path)
 
 
-def _write_environment(path: Path, settings: Settings) -> None:
-    members = {entry.dist.name for entry in ADDED if entry.dist and entry.name in settings.ensemble.members}
-    packages = ("regimecast", "mlflow", *NUMERIC_LIBRARIES, *sorted(members))
-    pins = [f"{name}=={version(name)}" for name in packages]
-    files = {
-        "requirements.txt": "\n".join(pins),
-        "conda.yaml": yaml.safe_dump({"dependencies": [f"python={python_version()}", "pip", {"pip": pins}]}),
-        "python_env.yaml": yaml.safe_dump(
-            {
-                "python": python_version(),
-                "build_dependencies": ["pip"],
-                "dependencies": ["-r requirements.txt"],
-            }
-        ),
-    }
-    for name, text in files.items():
-        (path / name).write_text(text, encoding="utf-8")
+def _write_wheels(settings: Settings, folder: Path) -> list[Path]:
+    """Ours, and those of added members. Under their names an index holds nothing, or a stranger's code."""
+    folder.mkdir()
+    packages = {"regimecast": set(OUR_PACKAGES)}
+    for entry in ADDED:
+        if entry.dist and entry.name in settings.ensemble.members:
+            packages.setdefault(entry.dist.name, set()).add(entry.module.partition(".")[0])
+    return [write_wheel(distribution(name), modules, folder) for name, modules in packages.items()]
 
 
 class _Pyfunc:

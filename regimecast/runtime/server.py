@@ -26,7 +26,6 @@ class Server:
         command += [self.kind, str(self.port), str(self.home.path), str(os.getpid())]
         too_long = self.log.exists() and self.log.stat().st_size > _LARGEST_LOG
         with self.log.open("w" if too_long else "a") as log:
-            # In a session of its own it does not see Ctrl-C, and can still record the interrupted run.
             self.process = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
@@ -35,6 +34,7 @@ class Server:
                 # Prefect reads .env files and imports from its working folder.
                 cwd=None if self.kind == "mlflow" else self.log.parent,
                 text=True,
+                # A SIGTERM for our whole group, as `timeout` sends, must leave it to record the stopped run.
                 start_new_session=True,
             )
         assert self.process.stdout

@@ -2,27 +2,30 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from http.client import HTTPConnection, HTTPException
-from importlib import import_module
-from itertools import takewhile
-from urllib.parse import urlsplit
 
 from regimecast.errors import RegimecastError
-from regimecast.runtime.environment import switch_off_telemetry, variables, without_secrets
+from regimecast.runtime.environment import (
+    loopback_unproxied,
+    switch_off_telemetry,
+    variables,
+    without_secrets,
+)
+from regimecast.runtime.faults import tidying
 from regimecast.runtime.home import Home
+from regimecast.runtime.prefect_private import drain_queues
 from regimecast.runtime.server import Server
 
 _OWN_API = "REGIMECAST_OWN_PREFECT_API"
+_PATIENCE_S = 5
 
 
 @contextmanager
-def session(imports: Iterable[str] = (), spare: Iterable[str] = ()) -> Iterator[None]:
+def session(meanwhile: Callable[[], object] = lambda: None) -> Iterator[None]:
     """Let the flows called in this block share one server. Each would otherwise start and stop its own.
 
-    `imports` names modules to load while the server starts, and `spare` more for as long as it needs.
+    `meanwhile` is called while the server starts.
     """
     if _OWN_API in os.environ:
         yield
@@ -31,24 +34,18 @@ def session(imports: Iterable[str] = (), spare: Iterable[str] = ()) -> Iterator[
     home = Home.find()
     home.check_space()
     with ExitStack() as stack:
-        server = ready = None
-        if not (outside := outside_api()):
-            address = _served_address(home)
-            if not address:
-                # Left after the server, whose end frees a thread that still waits for it.
-                background = stack.enter_context(ThreadPoolExecutor(1))
-                server = stack.enter_context(Server("prefect", home))
-                ready, address = background.submit(_warm_up, server), server.address
-            # A busy database needs a retry or two. A dead server of ours would get a minute's for each call.
-            stack.enter_context(using_own_server(home, address, retries=2 if server else None))
-        for module in imports:
-            import_module(module)
-        if outside:
+        server = None
+        if outside := outside_api():
             stack.enter_context(using_outside_server(outside))
-        if ready:
-            for module in takewhile(lambda _: not ready.done(), spare):
-                import_module(module)
-            ready.result()
+        elif address := _served_address(home):
+            stack.enter_context(using_own_server(home, address))
+        else:
+            server = stack.enter_context(Server("prefect", home))
+            # A busy database needs a retry or two. A dead server of ours would get a minute's for each call.
+            stack.enter_context(using_own_server(home, server.address, retries=2))
+        meanwhile()
+        if server:
+            server.wait()
         try:
             yield
         except Exception:
@@ -71,9 +68,8 @@ def outside_api() -> str:
 def using_own_server(home: Home, address: str, retries: int | None = None) -> Iterator[None]:
     """Point this process and its children at an embedded server."""
     url = f"{address}/api"
-    unproxied = f"{os.environ.get('no_proxy') or os.environ.get('NO_PROXY', '')},127.0.0.1".lstrip(",")
     own = {"PREFECT_API_URL": url, "PREFECT_HOME": str(home.folder("prefect")), _OWN_API: url}
-    with variables(**own, no_proxy=unproxied), _sending_to(url, retries):
+    with variables(**own, **loopback_unproxied()), _sending_to(url, retries):
         yield
 
 
@@ -96,32 +92,21 @@ def using_outside_server(url: str) -> Iterator[None]:
 def _sending_to(url: str, retries: int | None = None) -> Iterator[None]:
     from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-    from regimecast.runtime.records import drain_queues
-
     with temporary_settings({PREFECT_API_URL: url}, {PREFECT_CLIENT_MAX_RETRIES: retries} if retries else {}):
         try:
             yield
         finally:
-            drain_queues()
+            with tidying("send Prefect its last logs"):
+                drain_queues(_PATIENCE_S)
 
 
 def _served_address(home: Home) -> str | None:
     """The address of this state folder's `regimecast serve`, if it is up."""
-    if home.is_locked("serve") and _answers(address := home.address("prefect"), "/api/health"):
-        return address
+    if not home.is_locked("serve"):
+        return None
+    import requests
+
+    with suppress(requests.RequestException), variables(**loopback_unproxied()):
+        requests.get(f"{home.address('prefect')}/api/health", timeout=30).raise_for_status()
+        return home.address("prefect")
     return None
-
-
-def _warm_up(server: Server) -> None:
-    """Wait for a new server, and for its first answer, which takes as long as thirty later ones."""
-    server.wait()
-    _answers(server.address, "/api/admin/version")
-
-
-def _answers(address: str, path: str) -> bool:
-    with suppress(OSError, HTTPException):
-        connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
-        connection.request("GET", path, headers={"Connection": "close"})
-        with connection.getresponse() as response:
-            return response.status == 200
-    return False

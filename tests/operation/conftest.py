@@ -15,6 +15,15 @@ def new_desk(tmp_path):
     desk.clear()
 
 
+@pytest.fixture
+def shared_desk(shared_server, tmp_path):
+    """A new state folder beside panel.yaml, whose commands use the shared server."""
+    desk = Desk(tmp_path, shared_server)
+    write_panel(tmp_path)
+    yield desk
+    desk.clear()
+
+
 @pytest.fixture(scope="session")
 def _template(tmp_path_factory):
     desk = Desk(tmp_path_factory.mktemp("template"))

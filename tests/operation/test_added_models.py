@@ -5,6 +5,7 @@ import shutil
 import sys
 import tomllib
 from pathlib import Path
+from zipfile import ZipFile
 
 import pandas as pd
 import pytest
@@ -15,6 +16,11 @@ pytestmark = pytest.mark.pipeline
 MANUAL = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
 CODE, PROJECT = re.findall(r"```\w+\n(.*?)```", MANUAL.partition("## Adding a model")[2], re.DOTALL)[:2]
 ((GROUP, ENTRIES),) = tomllib.loads(PROJECT)["project"]["entry-points"].items()
+
+
+@pytest.fixture
+def desk(shared_desk):
+    return shared_desk
 
 
 def install(desk, entries=ENTRIES, module="recent_drift.py"):
@@ -31,6 +37,7 @@ def install(desk, entries=ENTRIES, module="recent_drift.py"):
     return source
 
 
+@pytest.mark.slow
 def test_an_added_model_is_run_anew_when_edited_and_can_be_removed(desk):
     def run(*more):
         output = desk.run("refresh", "panel.yaml", "--out=out", *more)
@@ -52,11 +59,15 @@ def test_an_added_model_is_run_anew_when_edited_and_can_be_removed(desk):
     assert "damaged" not in third
 
 
-def test_a_stored_model_requires_the_package_of_an_added_member(desk):
+@pytest.mark.slow
+def test_a_stored_model_carries_the_package_of_an_added_member(desk):
     install(desk)
-    output = desk.run("refresh", "panel.yaml", "--set=ensemble.members=regime,recent_drift")
-    requirements = desk.home / "targets/panel/runs" / run_id_in(output) / "model/requirements.txt"
-    assert "my-models==1" in requirements.read_text().split()
+    output = desk.run("refresh", "panel.yaml", "--set=ensemble.members=drift,recent_drift")
+    model = desk.home / "targets/panel/runs" / run_id_in(output) / "model"
+    (wheel,) = (line for line in (model / "requirements.txt").read_text().split() if "my_models" in line)
+    with ZipFile(model / wheel) as files:
+        assert files.read("recent_drift.py").decode() == CODE
+        assert GROUP in files.read("my_models-1.dist-info/entry_points.txt").decode()
 
 
 def test_the_code_version_covers_the_whole_of_an_added_package(desk):

@@ -1,9 +1,7 @@
 """`regimecast refresh` from a shell, with nothing running."""
 
 import json
-import sys
 
-import pandas as pd
 import pytest
 from fred_server import KEY, FredServer
 from operating import free_port, run_id_in, webhook
@@ -105,40 +103,8 @@ def test_help_describes_the_commands_and_loads_nothing_heavy(new_desk):
     assert not imported(new_desk.progress) & HEAVY
 
 
-def test_a_refresh_loads_no_library_that_it_does_not_use(desk):
-    desk.run("refresh", "panel.yaml", "--set", "seed=1", PYTHONPROFILEIMPORTTIME="1")
-    assert "arch.bootstrap" in imported(desk.progress)
-    assert not imported(desk.progress) & {"matplotlib.figure", "numba", "hmmlearn", "plotly.graph_objs"}
-
-
-def test_a_flow_called_from_python_starts_and_stops_its_server(desk):
-    script = (
-        "import gc, os, psutil; from regimecast.flows.refresh import refresh; gc.set_threshold(900, 9, 8); "
-        "outcome = refresh('panel.yaml', horizon=2); assert gc.get_threshold() == (900, 9, 8); "
-        "assert not psutil.Process().children() and 'PREFECT_API_URL' not in os.environ; "
-        "print(outcome.folder)"
-    )
-    folder = desk.run("-c", script, program=[sys.executable]).strip()
-    assert pd.read_parquet(f"{folder}/forecast.parquet")["horizon"].max() == 2
-    assert desk.rows("prefect", "select state_type from flow_run") == ["COMPLETED"] * 2
-
-
-def test_a_flow_called_from_python_collects_garbage_rarely(desk):
-    script = """
-import gc
-from regimecast.flows.standalone import standalone_flow
-
-@standalone_flow
-def threshold(target: str = "demo"):
-    return gc.get_threshold()[0]
-
-print(gc.get_threshold()[0], threshold())
-"""
-    outside, inside = map(int, desk.run("-c", script, program=[sys.executable]).split())
-    assert inside > 10 * outside
-
-
-def test_fred_faults_fail_the_run_and_no_secret_is_stored(desk):
+def test_fred_faults_fail_the_run_and_no_secret_is_stored(python_desk):
+    desk = python_desk
     with FredServer.us() as fred, webhook() as (url, messages):
         desk.extra = fred.environment | {"REGIMECAST_WEBHOOK_URL": url}
         fred.faults = ["500"]
@@ -158,7 +124,8 @@ def test_fred_faults_fail_the_run_and_no_secret_is_stored(desk):
     assert list(desk.home.glob("targets/us/snapshots/*")) == snapshots
     assert not desk.open_runs()
 
-    stored = b"".join(path.read_bytes() for path in desk.home.rglob("*") if path.is_file())
+    paths = [*desk.home.rglob("*"), *desk.server.home.path.rglob("*")]
+    stored = b"".join(path.read_bytes() for path in paths if path.is_file())
     for secret in (KEY, "secret-token"):
         assert secret not in shown + message + str(messages)
         assert secret.encode() not in stored

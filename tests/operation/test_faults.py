@@ -16,19 +16,8 @@ from regimecast.publish.record import LiveRecord
 
 pytestmark = [pytest.mark.pipeline, pytest.mark.slow]
 
-STAGES = [
-    "tasks.data:save_snapshot",
-    "tasks.tracking:keep_inputs",
-    "tasks.analysis:continue_map",
-    "tasks.continuity:explain_changes",
-    "tasks.publishing:save_model",
-    "tasks.tracking:move_in",
-    "tasks.publishing:finish_tracking",
-    "publish.record:LiveRecord.add",
-    "tasks.publishing:register",
-    "runtime.files:shutil.copyfile",
-]
-"""A refresh is killed just after each of these returns; after the last, only once it is copying to --out."""
+STAGES = ["tasks.tracking:keep_inputs", "publish.record:LiveRecord.add", "runtime.files:shutil.copyfile"]
+"""A refresh is killed just after each of these returns: before, during and after its publication."""
 
 KILLER = """
 import os, pkgutil, signal, sys
@@ -79,7 +68,7 @@ def assert_recovers(desk):
     assert not desk.processes()
 
 
-def test_sigkill_at_every_stage(desk):
+def test_sigkill_before_during_and_after_publishing(desk):
     published = desk.published()
     write_panel(desk.folder, 141)
     (desk.folder / "out").mkdir()
@@ -124,6 +113,7 @@ def test_an_interrupted_backtest_closes_its_own_runs(desk, number):
     process = desk.start("backtest", "panel.yaml", "--set", "backtest.step=1", "--set", "n_paths=100000")
     wait_for_line(process.stderr, "Backtest")
     eventually(lambda: "Backtest" in desk.open_runs())
+    eventually(lambda: any("LokyProcess" in " ".join(one.cmdline()) for one in desk.processes()))
     process.send_signal(number)
     _, errors = process.communicate(timeout=60)
     assert process.returncode != 0

@@ -25,6 +25,9 @@ from regimecast.models.registry import compared_models
 from regimecast.prepare.history import History
 from regimecast.publish.record import LiveRecord
 from regimecast.refresh.analysis import Analysis
+from regimecast.runtime.home import Home
+from regimecast.runtime.progress import progress
+from regimecast.runtime.session import using_own_server
 from regimecast.settings.load import load_settings
 from regimecast.sources.fetch import fetch
 from regimecast.tasks import unchanged
@@ -137,9 +140,10 @@ model.predict(pd.DataFrame(), params={{"task": "forecast"}}).to_parquet("{tmp_pa
     published = pd.read_parquet(outcome.folder / "forecast.parquet").query("model == 'ensemble'")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "forecast.parquet"), published)
     pins = Path(get_model_dependencies(str(outcome.folder / "model"))).read_text().split()
-    assert {f"{name}=={version(name)}" for name in ("regimecast", "numpy")} <= set(pins)
+    assert f"numpy=={version('numpy')}" in pins
+    assert not any(pin.startswith("regimecast") for pin in pins)
     suffixes = {path.suffix for path in (outcome.folder / "model").rglob("*")}
-    assert suffixes <= {"", ".json", ".parquet", ".txt", ".yaml"}
+    assert suffixes <= {"", ".json", ".parquet", ".txt", ".whl", ".yaml"}
 
 
 def test_reproduce_rebuilds_a_continued_map_and_notices_altered_numbers(python_desk, tmp_path):
@@ -200,6 +204,7 @@ def test_a_model_that_always_fails_gets_a_failed_child_with_the_reason(
     python_desk, mlflow, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("regimecast.models.msm.MSM.fit", lambda *_: 1 / 0)
+    monkeypatch.setattr("regimecast.runtime.pool.n_cores", lambda: 1)
     outcome = backtest(write_panel(tmp_path, name="failing"))
     children = children_of(mlflow(), outcome)
     assert (children["msm"].info.status, children["drift"].info.status) == ("FAILED", "FINISHED")
@@ -234,6 +239,22 @@ def test_a_run_that_fails_is_failed_in_both_stores(python_desk, tmp_path):
     assert python_desk.rows("mlflow", "select status from runs order by start_time")[-1] == "FAILED"
     assert python_desk.rows("prefect", "select state_type from flow_run order by start_time")[-1] == "FAILED"
     assert not python_desk.open_runs()
+
+
+def test_a_failure_while_tidying_up_spares_a_finished_run(python_desk, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("regimecast.tasks.run.wait_for_records", lambda: 1 / 0)
+    monkeypatch.setattr("regimecast.runtime.session.drain_queues", lambda _: 1 / 0)
+    (python_desk.home / "running/damaged").mkdir(parents=True)
+    (python_desk.home / "running/damaged/run.json").write_text("{")
+    monkeypatch.setattr(progress, "handlers", [caplog.handler])
+    monkeypatch.setattr(progress, "propagate", False)
+    with using_own_server(Home(python_desk.home), python_desk.server.address):
+        outcome = backtest(write_panel(tmp_path, name="untidy"), start="2017-01")
+    shutil.rmtree(python_desk.home / "running/damaged")
+    assert "backtest.parquet" in outcome.files
+    states = python_desk.rows("prefect", "select state_type from flow_run order by start_time")
+    assert states[-1] == "COMPLETED"
+    assert sum(message.startswith("Could not") for message in caplog.messages) == 3
 
 
 @pytest.mark.slow

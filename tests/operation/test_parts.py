@@ -1,22 +1,19 @@
 """The pieces that need no server."""
 
 import errno
-import os
 import random
 import shutil
-import signal
-import time
 
 import numpy as np
 import pytest
 from filelock import FileLock
-from operating import eventually, free_port, webhook
+from operating import free_port, webhook
 from synthetic import synthetic_levels
 
 from regimecast.errors import RegimecastError
 from regimecast.flows.assumptions import with_scenario
 from regimecast.panel import Panel
-from regimecast.runtime import files, pool
+from regimecast.runtime import files
 from regimecast.runtime.data_checks import data_faults
 from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.faults import explaining_faults
@@ -159,36 +156,6 @@ def test_data_checks_catch_old_cut_and_rescaled_data():
     assert "before the champion's" in faults(levels[:-2])
     assert "observations" in faults(levels[100:])
     assert "s1 moves in 2019-12" in faults(rescaled)
-
-
-def test_each_job_runs_once_and_the_caller_takes_a_share(monkeypatch):
-    monkeypatch.setattr(pool, "n_cores", lambda: 3)
-
-    def work(number):
-        time.sleep(0.02)
-        return number, os.getpid()
-
-    with pool.on_local_cores(work, [(number,) for number in range(30)]) as results:
-        numbers, processes = zip(*results(), strict=True)
-    assert sorted(numbers) == list(range(30))
-    assert {os.getpid()} < set(processes)
-    with pool.on_local_cores(work, [(0,), (1,)], job_bytes=2**31) as results:
-        assert list(results()) == [(0, os.getpid()), (1, os.getpid())]
-
-
-def test_a_killed_worker_gives_a_message_instead_of_a_hang(monkeypatch, tmp_path):
-    monkeypatch.setattr(pool, "n_cores", lambda: 2)
-
-    def work():
-        (tmp_path / "started").touch()
-        os.kill(os.getpid(), signal.SIGKILL)
-
-    with (
-        pytest.raises(RegimecastError, match="worker process was killed"),
-        pool.on_local_cores(work, [()]) as results,
-    ):
-        eventually((tmp_path / "started").exists)
-        list(results())
 
 
 def test_secrets_are_masked(monkeypatch):
