@@ -28,6 +28,7 @@ BUILT_IN = {
     "garch": "regimecast.models.garch:GARCH",
     "penalized": "regimecast.models.penalized:Penalized",
     "factor": "regimecast.models.factor:Factor",
+    "bvar": "regimecast.models.bvar:BVAR",
 }
 ADDED = tuple(entry_points(group="regimecast.models"))
 """The forecasters that other installed packages offer."""

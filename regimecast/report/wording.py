@@ -38,6 +38,7 @@ MODEL_NAMES = {
     "garch": "GARCH",
     "penalized": "Penalized regression",
     "factor": "Factor model",
+    "bvar": "Bayesian VAR",
     "chain": "First-order chain",
     "vlmc": "Chain with memory",
     "covlmc": "Chain with memory and covariates",
