@@ -11,8 +11,9 @@ from regimecast.errors import RegimecastError
 from regimecast.flows.standalone import OutField, standalone_flow
 from regimecast.publish import outputs
 from regimecast.publish.fitted import FittedModel
-from regimecast.runtime.files import prepare_out, read_state
+from regimecast.runtime.files import read_state
 from regimecast.runtime.links import mlflow_url
+from regimecast.runtime.out import prepare_out
 from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.target import Target
 from regimecast.settings.load import restore_settings
@@ -37,7 +38,12 @@ def reproduce(
             )
         settings = restore_settings({**facts["settings"], "dask": None})
         run = Run(
-            run_id, Target(home, name), settings, mlflow, facts["as_of"], prepare_out(out) if out else None
+            run_id,
+            Target(home, name),
+            settings,
+            mlflow,
+            facts["as_of"],
+            prepare_out(out, home, facts["flow"]) if out else None,
         )
         run.id = run_id
         with closing(run), analysis.one_thread():

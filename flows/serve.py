@@ -54,14 +54,20 @@ def serve(
             progress.warning(note)
 
     for_runs = {"REGIMECAST_HOME": str(home.path), PARENT_VARIABLE: str(os.getpid()), "PYTHONSAFEPATH": "1"}
-    with _serving(home, prefect_port, mlflow_port) as (servers, mlflow), variables(**for_runs):
+    with _serving(home, prefect_port, mlflow_port, targets) as (servers, mlflow), variables(**for_runs):
+        from prefect.runner import Runner
+
+        from regimecast.flows.deployments import deploy
         from regimecast.runtime.links import mlflow_ui, mlflow_url, prefect_ui
         from regimecast.runtime.mlflow_store import experiment_for
 
-        runner, plans = _deploy(targets, overrides)
+        # The user's own server may limit the rate of requests, so it is asked at Prefect's usual pace.
+        poll = None if outside_api() else _POLL_S
+        # A paused schedule forgets the runs that fall due while we are down.
+        runner = Runner("regimecast", poll, prefetch_seconds=0, pause_on_shutdown=False)
         lines = [f"Prefect UI  {prefect_ui(home)}", f"MLflow UI   {mlflow_ui(home)}"]
-        for key, plan in zip(targets, plans, strict=True):
-            lines += [plan, f"  Compare its runs at {mlflow_url(home, experiment_for(mlflow, home, key))}"]
+        for key, plan in deploy(runner, home, targets, overrides).items():
+            lines += [*plan, f"  Compare its runs at {mlflow_url(home, experiment_for(mlflow, home, key))}"]
         asyncio.run(
             _run(
                 runner,
@@ -75,7 +81,7 @@ def serve(
 
 @contextmanager
 def _serving(
-    home: Home, prefect_port: int, mlflow_port: int
+    home: Home, prefect_port: int, mlflow_port: int, targets: Mapping[str, tuple[str, ScheduleSettings]]
 ) -> Iterator[tuple[list[Server], "MlflowClient"]]:
     """Start those of the two servers that the user has not replaced."""
     with ExitStack() as stack:
@@ -92,9 +98,12 @@ def _serving(
             servers["prefect"] = stack.enter_context(Server("prefect-ui", home, prefect_port))
             stack.enter_context(using_own_server(home, servers["prefect"].address))
 
+        from regimecast.flows.schedules import check_schedule
         from regimecast.runtime.mlflow_store import is_remote, open_store
         from regimecast.runtime.orphans import close_orphans
 
+        for key, (_, schedule) in targets.items():
+            check_schedule(key, schedule)
         mlflow = open_store(home)
         if not is_remote():
             servers["mlflow"] = stack.enter_context(Server("mlflow", home, mlflow_port))
@@ -108,28 +117,6 @@ def _serving(
             if all(server.process.poll() is None for server in servers.values()):
                 with tidying("look for dead runs"):
                     close_orphans(home, mlflow)
-
-
-def _deploy(
-    targets: Mapping[str, tuple[str, ScheduleSettings]], overrides: Sequence[str]
-) -> tuple["Runner", list[str]]:
-    from prefect import get_client
-    from prefect.runner import Runner
-
-    from regimecast.flows.deployments import catch_up, deployments_for
-
-    # A paused schedule forgets the runs that fall due while we are down.
-    runner, lines = Runner("regimecast", _POLL_S, prefetch_seconds=0, pause_on_shutdown=False), []
-    with get_client(sync_client=True) as client:
-        for key, (argument, schedule) in targets.items():
-            late = catch_up(client, key, scheduled=bool(schedule.cron))
-            for deployment in deployments_for(key, argument, overrides, schedule):
-                runner.add_deployment(deployment)
-            plan = (
-                f"refreshes on '{schedule.cron}', {schedule.timezone}" if schedule.cron else "has no schedule"
-            )
-            lines.append(f"{key} {plan}{'; a missed refresh starts now' if late else ''}.")
-    return runner, lines
 
 
 async def _run(

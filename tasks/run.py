@@ -14,11 +14,11 @@ from regimecast.models.registry import check_model_names
 from regimecast.runtime import orphans
 from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.faults import explaining_faults, tidying
-from regimecast.runtime.files import prepare_out
 from regimecast.runtime.home import Home
 from regimecast.runtime.lifetime import PARENT_VARIABLE
 from regimecast.runtime.links import prefect_url
 from regimecast.runtime.mlflow_store import experiment_for, open_store
+from regimecast.runtime.out import prepare_out
 from regimecast.runtime.progress import progress
 from regimecast.runtime.records import wait_for_records
 from regimecast.runtime.target import Target
@@ -69,7 +69,14 @@ def open_run(argument: str, overrides: Sequence[str], as_of: str | None, out: st
         settings = load_settings(argument, overrides)
         check_model_names(settings)
         target = Target.claim(home, argument, settings.name, overrides)
-        run = Run(argument, target, settings, mlflow, as_of, prepare_out(out) if out else None)
+        run = Run(
+            argument,
+            target,
+            settings,
+            mlflow,
+            as_of,
+            prepare_out(out, home, flow_run.flow_name) if out else None,
+        )
         with closing(run):
             yield run
 

@@ -7,12 +7,14 @@ from typing import Any
 from mlflow.entities import Metric
 from prefect.artifacts import create_link_artifact, create_markdown_artifact
 
-from regimecast.runtime.files import copy_out, move_in
+from regimecast.runtime.files import move_in
 from regimecast.runtime.links import mlflow_url, prefect_url
+from regimecast.runtime.mlflow_store import check_artifact_store
 from regimecast.runtime.orphans import FLOW_RUN_TAG
+from regimecast.runtime.out import copy_out
 from regimecast.runtime.outcome import Outcome, Summary
 from regimecast.runtime.version import code_version
-from regimecast.tasks.data import Data, input_files, keep_inputs
+from regimecast.tasks.data import INPUTS, Data, input_files, keep_inputs
 from regimecast.tasks.mlflow_names import as_params, dotted
 from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
@@ -34,6 +36,7 @@ def start_tracking(run: Run, data: Data) -> None:
         url, "Open the run in MLflow", key="mlflow", description=f"[Open the run in MLflow]({url})"
     )
     keep_inputs(run, data)
+    check_artifact_store(run.mlflow, run.id, run.folder / INPUTS)
 
 
 def log_child(
@@ -72,8 +75,9 @@ def deliver(run: Run, outcome: Outcome) -> Outcome:
     )
     if not run.out:
         return outcome
-    copy_out(outcome.folder, run.out, input_files(run), run.home.lock("out"))
-    return replace(outcome, folder=run.out)
+    stale = copy_out(outcome.folder, run.out, input_files(run), run.home, run.target.key, run.flow)
+    notes = [f"Removed from {run.out}, as left by an earlier run: {', '.join(stale)}."] if stale else []
+    return replace(outcome, folder=run.out, summary=[*outcome.summary, *notes])
 
 
 def _tags(run: Run, kind: str) -> dict[str, str]:

@@ -132,7 +132,8 @@ def _check(flow: str, parameters: dict[str, Any]) -> None:
     """Refuse what the flow would refuse, before any server starts."""
     from regimecast.flows.assumptions import with_scenario
     from regimecast.models.registry import check_model_names
-    from regimecast.runtime.files import prepare_out
+    from regimecast.runtime.home import Home
+    from regimecast.runtime.out import prepare_out
     from regimecast.settings.load import load_settings
     from regimecast.settings.section import parse_month
 
@@ -150,4 +151,4 @@ def _check(flow: str, parameters: dict[str, Any]) -> None:
             settings, parameters["assume"], parameters["shocks"], parameters["start_regime"], "2000-01"
         )
     if parameters["out"]:
-        prepare_out(parameters["out"])
+        prepare_out(parameters["out"], Home.find(), flow)

@@ -9,7 +9,7 @@ from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.home import Home
 from regimecast.runtime.progress import progress
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _INTERRUPTS = ("KeyboardInterrupt", "TerminationSignal")
 """By name, as the second is Prefect's, which the command line has yet to import."""
 _SERVICE_OF_PACKAGE = {"mlflow": "MLflow", "sqlalchemy": "MLflow", "httpx": "Prefect", "distributed": "Dask"}
@@ -27,8 +27,8 @@ def explaining_faults(home: Home) -> Iterator[None]:
         if error.__context__ and type(error.__context__).__name__ in _INTERRUPTS:
             raise error.__context__ from None
         home.check_space()
-        if isinstance(error, OSError) and error.errno and (error.filename or error.errno in _NO_ROOM):
-            remedy = "Free some space" if error.errno in _NO_ROOM else "Correct that"
+        if isinstance(error, OSError) and error.errno and (error.filename or error.errno in NO_ROOM):
+            remedy = "Free some space" if error.errno in NO_ROOM else "Correct that"
             raise RegimecastError(
                 f"Cannot use {error.filename or home.path}: {error.strerror}. "
                 f"Nothing published is lost. {remedy} and run again."

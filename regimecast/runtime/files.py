@@ -2,13 +2,8 @@
 
 import json
 import os
-import shutil
-import tempfile
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock
 
 from regimecast.errors import RegimecastError
 from regimecast.support.disk import check_format, replacing
@@ -38,51 +33,11 @@ def move_in(folder: Path, destination: Path) -> None:
     """Give a finished folder its final name, once its files are on the disk."""
     for path in folder.rglob("*"):
         if path.is_file():
-            _flush(path)
+            flush(path)
     destination.parent.mkdir(parents=True, exist_ok=True)
     folder.rename(destination)
 
 
-def prepare_out(out: str | Path) -> Path:
-    """Make the folder that --out names, so that a bad one is refused before any work."""
-    folder = Path(out).expanduser().absolute()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise RegimecastError(f"Cannot write to {folder}: {error.strerror}. Choose another --out.") from None
-    return folder
-
-
-def copy_out(folder: Path, out: Path, inputs: Iterable[Path], lock: FileLock) -> None:
-    """Copy a run's files, without its subfolders. Old files are replaced only once all new ones are whole."""
-    copies = {out / path.name: path for path in sorted(folder.iterdir()) if path.is_file()}
-    for path in inputs:
-        if any(copy.resolve() == path.resolve() for copy in (out, *copies)):
-            raise RegimecastError(
-                f"--out would alter {path}, an input. The run's files are in {folder}. Choose another --out."
-            )
-    with lock:
-        try:
-            for copy, original in copies.items():
-                shutil.copyfile(original, _partial(copy))
-                _flush(_partial(copy))
-            for copy in copies:
-                _partial(copy).replace(copy)
-        except OSError as error:
-            raise RegimecastError(
-                f"Cannot write to {out}: {error.strerror}. The run's files are safe in {folder}. "
-                "Free some space or choose another --out."
-            ) from None
-        finally:
-            for copy in copies:
-                _partial(copy).unlink(missing_ok=True)
-
-
-def _partial(path: Path) -> Path:
-    return path.with_name(f".{path.name}.partial")
-
-
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())

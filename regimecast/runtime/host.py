@@ -14,6 +14,7 @@ from typing import Any
 import uvicorn
 
 from regimecast.runtime import mlflow_private, prefect_private
+from regimecast.runtime.busy import retrying_when_busy
 from regimecast.runtime.home import Home
 from regimecast.runtime.lifetime import serve_parent
 
@@ -41,7 +42,7 @@ def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
 
     with home.lock("prefect-store"):
         migrate(folder / "prefect.db")
-    return prefect_private.server_app(with_ui)
+    return retrying_when_busy(prefect_private.server_app(with_ui))
 
 
 def mlflow_app(home: Home) -> Any:

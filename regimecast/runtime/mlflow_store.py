@@ -2,16 +2,20 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 
 import requests
 import sqlalchemy
 from mlflow import MlflowClient
 
-from regimecast.errors import RegimecastError
+from regimecast.errors import RegimecastError, reason_for
 from regimecast.runtime.environment import without_secrets
+from regimecast.runtime.faults import NO_ROOM
 from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
 from regimecast.runtime.mlflow_private import create_database, move_artifacts
+
+_SCHEMES = ("http", "postgresql", "mysql", "mssql", "sqlite")
 
 
 def outside_uri() -> str:
@@ -24,7 +28,7 @@ def tracking_uri(home: Home) -> str:
 
 def is_remote() -> bool:
     """Whether a server keeps the artifacts and shows the UI. With a bare database, we do both."""
-    return outside_uri().startswith(("http", "databricks"))
+    return outside_uri().startswith("http")
 
 
 def open_store(home: Home) -> MlflowClient:
@@ -34,6 +38,7 @@ def open_store(home: Home) -> MlflowClient:
     os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     uri = tracking_uri(home)
+    _check_addresses(uri)
     try:
         with home.lock("mlflow-store"):
             if outside_uri():
@@ -66,12 +71,44 @@ def experiment_for(mlflow: MlflowClient, home: Home, name: str) -> str:
         return mlflow.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
 
 
+def check_artifact_store(mlflow: MlflowClient, run_id: str, file: Path) -> None:
+    """Store one of the run's files now, so that a store which takes none fails it before the computing."""
+    try:
+        mlflow.log_artifact(run_id, str(file), file.parent.name)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
+            raise
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
+        remedy = (
+            f"Install {missing} beside regimecast" if missing else "Check that it is up and takes our files"
+        )
+        place = mlflow.get_run(run_id).info.artifact_uri
+        reason = reason_for(error).splitlines()[0][:200].rstrip(".")
+        raise RegimecastError(
+            without_secrets(f"MLflow cannot store files at {place}: {reason}. {remedy}, and run again.")
+        ) from None
+
+
+def _check_addresses(uri: str) -> None:
+    if not uri.startswith(_SCHEMES):
+        raise RegimecastError(
+            f"MLFLOW_TRACKING_URI is {without_secrets(uri)}, which regimecast cannot use. Set it to the "
+            "http or https address of an MLflow server or to a database's, or unset it to use the state "
+            "folder's own store."
+        )
+    if (registry := os.environ.get("MLFLOW_REGISTRY_URI")) and registry.rstrip("/") != uri.rstrip("/"):
+        raise RegimecastError(
+            f"MLFLOW_REGISTRY_URI is {without_secrets(registry)}, but regimecast registers its models "
+            "where it tracks their runs. Unset it, or set MLFLOW_TRACKING_URI to the same address."
+        )
+
+
 def _probe(uri: str) -> None:
     if uri.startswith("http"):
         # MLflow has TLS settings of its own, and a refused certificate shows that something answers.
         with suppress(requests.exceptions.SSLError):
             requests.head(uri, timeout=10)
-    elif uri.startswith(("postgresql", "mysql", "mssql", "sqlite")):
+    else:
         sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool).connect().close()
 
 

@@ -1,6 +1,7 @@
 """All that we use of Prefect beyond its public interface. Check it before raising Prefect's version cap."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from typing import Any
 
 
@@ -19,6 +20,13 @@ def drain_queues(timeout: float) -> None:
         for worker in workers:
             worker._queue.queue.clear()
             worker._queue.put(None)
+
+
+def first_firing(cron: str) -> datetime:
+    """By the scheduler's own parser. Raises ValueError for one that never fires, which Prefect accepts."""
+    from prefect._vendor.croniter import croniter
+
+    return croniter(cron, datetime.now()).get_next(datetime)
 
 
 def server_app(with_services: bool) -> Any:

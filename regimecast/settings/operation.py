@@ -1,12 +1,12 @@
 """Settings for when and where a run happens. None of them changes a number."""
 
-from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from cronsim import CronSim, CronSimError
 from pydantic import field_validator
 
 from regimecast.settings.section import Section
+
+CRON_FORM = "Write minute, hour, day, month and weekday, as in '0 7 20 * *', or a word such as @monthly."
 
 
 class ScheduleSettings(Section):
@@ -20,14 +20,9 @@ class ScheduleSettings(Section):
     @field_validator("cron")
     @classmethod
     def _check_cron(cls, cron: str | None) -> str | None:
-        try:
-            if cron is not None:
-                CronSim(cron, datetime.now())
-        except CronSimError as error:
-            raise ValueError(
-                f"{cron!r} is no cron expression ({str(error).lower()}). "
-                "Write minute, hour, day, month and weekday, as in '0 7 20 * *'."
-            ) from None
+        """Only the form. `serve` leaves the rest to Prefect, which runs it."""
+        if cron is not None and len(cron.split()) < 5 and not cron.startswith("@"):
+            raise ValueError(f"{cron!r} is no cron expression. {CRON_FORM}")
         return cron
 
     @field_validator("timezone")

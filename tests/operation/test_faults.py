@@ -16,7 +16,7 @@ from regimecast.publish.record import LiveRecord
 
 pytestmark = [pytest.mark.pipeline, pytest.mark.slow]
 
-STAGES = ["tasks.tracking:keep_inputs", "publish.record:LiveRecord.add", "runtime.files:shutil.copyfile"]
+STAGES = ["tasks.tracking:keep_inputs", "publish.record:LiveRecord.add", "runtime.out:shutil.copyfile"]
 """A refresh is killed just after each of these returns: before, during and after its publication."""
 
 KILLER = """
@@ -72,7 +72,10 @@ def test_sigkill_before_during_and_after_publishing(desk):
     published = desk.published()
     write_panel(desk.folder, 141)
     (desk.folder / "out").mkdir()
-    (desk.folder / "out/backtest.parquet").write_text("last month's")
+    last_month = Path(
+        shutil.copy(next(desk.home.glob("targets/panel/runs/*/backtest.parquet")), desk.folder / "out")
+    )
+    before = last_month.stat().st_mtime_ns
     with webhook() as (url, messages):
         desk.extra = {"REGIMECAST_WEBHOOK_URL": url}
         killer = desk.start("-c", KILLER, program=[sys.executable], PREFECT_LOGGING_LEVEL="CRITICAL")
@@ -82,7 +85,7 @@ def test_sigkill_before_during_and_after_publishing(desk):
             eventually(lambda: {process.pid for process in desk.processes()} == {killer.pid}, 15)
             published = assert_sound(desk, published)
         killer.communicate()
-        assert (desk.folder / "out/backtest.parquet").read_text() == "last month's"
+        assert last_month.stat().st_mtime_ns == before
         assert_recovers(desk)
     states = desk.rows("prefect", "select state_type from flow_run order by start_time")
     assert states == ["COMPLETED", *["CRASHED"] * len(STAGES), "COMPLETED"]

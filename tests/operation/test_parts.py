@@ -1,12 +1,9 @@
 """The pieces that need no server."""
 
-import errno
 import random
-import shutil
 
 import numpy as np
 import pytest
-from filelock import FileLock
 from operating import free_port, webhook
 from synthetic import synthetic_levels
 
@@ -101,37 +98,6 @@ def test_any_name_gives_its_own_folder_inside_the_state_folder(tmp_path):
     folders = {Target.claim(home, f"{number}.yaml", name).folder() for number, name in enumerate(names)}
     assert folders == set((home.path / "targets").iterdir())
     assert len(folders) == len(names)
-
-
-@pytest.fixture
-def copying(tmp_path):
-    """A run's folder and an --out folder that holds older files of the same names."""
-    for folder, text in (("run", "new"), ("out", "old")):
-        (tmp_path / folder).mkdir()
-        for name in ("a.csv", "b.csv"):
-            (tmp_path / folder / name).write_text(text)
-    return tmp_path / "run", tmp_path / "out", FileLock(tmp_path / "lock")
-
-
-def test_out_keeps_all_its_old_files_when_the_disk_fills(copying, monkeypatch):
-    run, out, lock = copying
-
-    def copy_until_full(source, destination):
-        destination.write_text("ne")
-        if source.name == "b.csv":
-            raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(shutil, "copyfile", copy_until_full)
-    with pytest.raises(RegimecastError, match="No space left"):
-        files.copy_out(run, out, [], lock)
-    assert {path.name: path.read_text() for path in out.iterdir()} == {"a.csv": "old", "b.csv": "old"}
-
-
-def test_out_never_overwrites_an_input(copying):
-    run, out, lock = copying
-    with pytest.raises(RegimecastError, match=r"alter .*b\.csv"):
-        files.copy_out(run, out, [out / "b.csv"], lock)
-    assert (out / "a.csv").read_text() == "old"
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from regimecast.runtime import mlflow_private
+from regimecast.runtime import mlflow_private, prefect_private
 from regimecast.runtime.home import Home
 from regimecast.runtime.version import OUR_PACKAGES, package_files
 
@@ -66,6 +66,15 @@ def test_prefects_server_can_be_made_without_services_and_migrated():
     database = resolve_name("prefect.server.database:provide_database_interface")()
     assert asyncio.iscoroutinefunction(database.create_db)
     assert asyncio.iscoroutinefunction(database.engine)
+
+
+def test_prefects_cron_parser_gives_the_next_day():
+    assert prefect_private.first_firing("0 7 20 * *").timetuple()[2:5] == (20, 7, 0)
+
+
+def test_prefects_runner_says_why_it_cancels_a_run_when_it_stops():
+    folder = Path(inspect.getfile(resolve_name("prefect.runner:Runner"))).parent
+    assert any("Runner is shutting down" in path.read_text(encoding="utf-8") for path in folder.glob("*.py"))
 
 
 def test_prefect_names_a_sigterm_as_we_expect():

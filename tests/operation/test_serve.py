@@ -24,8 +24,7 @@ class Serving:
         self.api = httpx.Client(base_url=f"{self.prefect}/api", timeout=60, trust_env=False)
 
     def ask(self, *request, **body):
-        """Prefect answers 503 while its database is busy, and expects another try."""
-        return eventually(lambda: (reply := self.api.request(*request, **body)).status_code != 503 and reply)
+        return self.api.request(*request, **body)
 
     def deployment(self, name):
         return self.ask("GET", f"/deployments/name/{name}").raise_for_status().json()
@@ -154,10 +153,19 @@ def test_the_schedule_survives_downtime_and_kills(desk):
     assert not desk.processes()
 
 
-def test_the_demo_is_not_scheduled_unless_named_and_ctrl_c_stops_all(desk):
+def test_the_demo_is_unscheduled_no_launch_is_turned_away_and_ctrl_c_stops_all(desk):
     serving = Serving(desk)
     assert serving.deployment("refresh/demo")["schedules"] == []
+    later = {"state": {"type": "SCHEDULED", "state_details": {"scheduled_time": "2100-01-01T00:00:00Z"}}}
+    assert [serving.launch("refresh/demo", **later).status_code for _ in range(300)] == [201] * 300
     assert serving.stop(signal.SIGINT) == ""
+    assert not desk.processes()
+
+
+def test_a_cron_expression_that_prefect_cannot_run_stops_the_start(desk):
+    assert "'0 7 LW * *' is no cron" in desk.fail(
+        "serve", "demo", "--set=schedule.cron=0 7 LW * *", *ANY_PORTS
+    )
     assert not desk.processes()
 
 
