@@ -19,6 +19,8 @@ YAML_SUFFIXES = (".yaml", ".yml")
 _YAML_REMEDIES = {
     "expected ':'": "Write it as NAME: VALUE, with a space after the colon.",
     "character '\\t'": "Indent with spaces, not tabs.",
+    "character '@'": "Put the value in quotes.",
+    "alphabetic or numeric character": "Put a value that starts with * or & in quotes.",
     "escape": "Put a path with backslashes in single quotes.",
     "mapping values are not": "Check the indent, and the colon and space on the line before.",
 }
@@ -61,7 +63,9 @@ def load_settings(target: str | Path = "demo", overrides: Iterable[str] = ()) ->
         key, equals, text = override.partition("=")
         if not equals or not key.strip():
             raise RegimecastError(f"--set {override} needs the form KEY=VALUE, such as hvt.n_cells=76.")
-        assign(values, key.strip(), _parse_yaml(text, f"--set {override}"))
+        # A cron expression may start with a sign that no YAML value can.
+        value = text if text.startswith(("@", "*")) else _parse_yaml(text, f"--set {override}")
+        assign(values, key.strip(), value)
     _anchor_paths(values, Path.cwd())
     return _validate(values)
 

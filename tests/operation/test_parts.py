@@ -76,6 +76,14 @@ def test_a_bad_schedule_is_a_settings_error(override):
         load_settings("demo", [override])
 
 
+@pytest.mark.parametrize("cron", ["@monthly", "*/30 7 20 * *"])
+def test_a_cron_expression_needs_quotes_only_in_a_file(cron, tmp_path):
+    assert load_settings("demo", [f"schedule.cron={cron}"]).schedule.cron == cron
+    (tmp_path / "us.yaml").write_text(f"schedule:\n  cron: {cron}")
+    with pytest.raises(RegimecastError, match=r"line 2.*in quotes"):
+        load_settings(tmp_path / "us.yaml")
+
+
 def test_files_with_one_stem_share_a_target_only_when_told_to(tmp_path):
     home = Home(tmp_path / "home")
     first, second = (str(tmp_path / folder / "panel.csv") for folder in "ab")
