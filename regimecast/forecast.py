@@ -26,7 +26,8 @@ class Forecast:
         What was known at the origin.
     working : ndarray of shape (n_paths, panel.n_nowcast + horizon, n_targets)
         Paths on the scale of `Panel.working`. The first `n_nowcast` steps lie at or before the origin;
-        there, a series that is already released has its actual value on every path.
+        there, a series that is already released has its actual value on every path. A quarterly series is
+        read in each quarter's last month.
     states : ndarray of shape (n_paths, horizon), optional
         Cell ids, where the model moves on the map.
     """
@@ -71,8 +72,9 @@ class Forecast:
 
     @property
     def unknown(self) -> np.ndarray:
-        """Which of (step, target) is not yet released."""
-        return self.horizons[:, None] > -self.panel.lags[self.panel.target_columns]
+        """Which of (step, target) is due and not yet released. Only these are shown and scored."""
+        unreleased = self.horizons[:, None] > -self.panel.lags
+        return (unreleased & self.panel.due(self.periods))[:, self.panel.target_columns]
 
     @property
     def paths(self) -> np.ndarray:
@@ -83,7 +85,7 @@ class Forecast:
         """Paths on a scale, nowcast steps included, in the shape of `working`."""
         if scale == "transformed":
             return self._transformed
-        levels = self.working.copy(order="K")
+        levels = self._held.copy(order="K")
         return np.exp(levels, out=levels, where=self.panel.logged[self.panel.target_columns])
 
     def ordered_rows(self, scale: Scale = "transformed") -> np.ndarray:
@@ -127,8 +129,19 @@ class Forecast:
         }
 
     @cached_property
+    def _held(self) -> np.ndarray:
+        """The working paths, with each quarter's value in all of its months, as in the panel."""
+        quarterly = self.panel.quarterly[self.panel.target_columns]
+        if not quarterly.any():
+            return self.working
+        months, working = self.periods.asi8, self.working.copy(order="K")
+        ends = np.minimum(months + 2 - months % 3, months[-1]) - months[0]
+        working[..., quarterly] = working[..., quarterly][:, ends]
+        return working
+
+    @cached_property
     def _transformed(self) -> np.ndarray:
-        past, steps = _past(self.panel), self.working.transpose(1, 2, 0)
+        past, steps = _past(self.panel), self._held.transpose(1, 2, 0)
         values, per_year = np.empty(steps.shape), self.panel.per_year
         # One series at a time, which keeps the work in the processor's cache.
         joined = np.empty((len(past) + len(steps), self.n_paths))

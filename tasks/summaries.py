@@ -132,17 +132,22 @@ def _forecasts(sides: Mapping[str, Forecast], names: Sequence[str]) -> Table:
     """Each side's median at the last horizon, with the last side's 80% range."""
     *_, last = sides.values()
     panel = last.panel
-    ends = [side.quantiles([0.1, 0.5, 0.9])[-1] for side in sides.values()]
+    bands = [side.quantiles([0.1, 0.5, 0.9]) for side in sides.values()]
     units = {name: unit_of(panel, name) for name in names}
     yearly = all(panel.transforms[name].yearly for name in names)
     heading = "Change on a year earlier" if yearly else "Series"
     table = [[heading, "Latest", *(f"{label}, {when(last.periods[-1])}" for label in sides), "80% range"]]
     for name, unit in units.items():
         column = last.series.index(name)
+        if not len(steps := last.unknown[:, column].nonzero()[0]):
+            continue
+        ends, period = [band[steps[-1]] for band in bands], last.periods[steps[-1]]
         low, _, high = ends[-1][column]
         table.append(
             [
-                panel.title(name) + f" ({unit.label})" * (not yearly),
+                panel.title(name)
+                + f" ({unit.label})" * (not yearly)
+                + f", {when(period)}" * (period < last.periods[-1]),
                 unit.shown(shown_history(panel, name)[0][-1 - panel.lags[panel.series.index(name)]]),
                 *(unit.text(end[column, 1]) for end in ends),
                 unit.span(low, high),

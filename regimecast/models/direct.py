@@ -27,6 +27,8 @@ class DirectForecaster(OneSeriesForecaster):
     Further out, the step fades to its long-run mean. The spread comes from cross-validation errors.
     """
 
+    fits_quarters = False
+
     @abstractmethod
     def regress(self, name: str, steps: pd.Series, horizon: int) -> tuple[float, pd.Series]:
         """Return the predicted mean of the next `horizon` steps, and the cross-validation errors.

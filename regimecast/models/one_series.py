@@ -22,6 +22,8 @@ class OneSeriesForecaster(Forecaster):
 
     simulates_changes = True
     """False where the simulators give working values, as adding up would round a tiny one to zero."""
+    fits_quarters = True
+    """Whether a quarterly target in a monthly panel is learned from `Panel.in_quarters`."""
 
     @abstractmethod
     def fit_series(self, panel: Panel, name: str) -> Simulator:
@@ -29,7 +31,12 @@ class OneSeriesForecaster(Forecaster):
 
     def fit(self, panel: Panel) -> Self:
         self.panel_ = panel
-        self.simulators_ = [self.fit_series(panel, name) for name in panel.targets]
+        self.simulators_ = [
+            _in_months(self.fit_series(panel.in_quarters, name))
+            if self.fits_quarters and name in panel.release_lags
+            else self.fit_series(panel, name)
+            for name in panel.targets
+        ]
         return self
 
     def forecast(self, horizon: int, n_paths: int, rng: np.random.Generator) -> Forecast:
@@ -52,6 +59,13 @@ def own_steps(panel: Panel, name: str) -> np.ndarray:
     """A series' usable steps, oldest first."""
     steps = panel.steps.to_numpy()[:, panel.series.index(name)]
     return steps[~np.isnan(steps)]
+
+
+def _in_months(quarters: Simulator) -> Simulator:
+    def simulate(n_steps: int, n_paths: int, rng: np.random.Generator) -> np.ndarray:
+        return quarters(-(-n_steps // 3), n_paths, rng).repeat(3, axis=0)[:n_steps]
+
+    return simulate
 
 
 def _joint_walk(panel: Panel, n_paths: int, rng: np.random.Generator) -> np.ndarray:

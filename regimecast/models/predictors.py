@@ -25,6 +25,8 @@ def predictor_table(panel: Panel, imputation: Literal["median", "em"] = "median"
     with np.errstate(divide="ignore", invalid="ignore"):
         values = replace(panel, transforms=transforms).transformed.to_numpy()
     source_rows = np.arange(len(values))[:, None] - panel.lags
+    # A quarter's value stands in all its months, but was not known before the last of them.
+    source_rows -= panel.quarterly * ((source_rows + panel.levels.index[0].ordinal + 1) % 3)
     values = np.take_along_axis(values, source_rows.clip(0), axis=0)
     values[(source_rows < 0) | np.isinf(values)] = np.nan
     table = pd.DataFrame(

@@ -1,5 +1,6 @@
 """Simulates monthly steps from today's actual values, moving through the map of states."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -54,7 +55,8 @@ class Regime(StepwiseForecaster):
         for transform, columns in panel.by_transform(panel.series).items():
             # Only the periods that the transform reads, as if they were a year apart.
             inputs = [working[-1 - lag, columns] for lag in reversed(transform.lags(panel.per_year))]
-            values[columns] = transform.apply(np.array(inputs), 1 if transform.yearly else panel.per_year)[0]
+            per_year = 1 if transform.yearly else panel.per_year // transform.stride
+            values[columns] = replace(transform, stride=1).apply(np.array(inputs), per_year)[0]
         return self.map_.locate(values.T)
 
 

@@ -40,9 +40,10 @@ class Panel:
     ----------
     levels : DataFrame
         A gapless monthly or quarterly PeriodIndex that ends at the origin. A series is NaN before its first
-        observation and after its last (the ragged edge), and filled in between.
+        observation and after its last (the ragged edge), and filled in between. In a monthly panel, a
+        quarter's value stands in all three of its own months.
     observed : DataFrame of bool
-        Where `levels` was really observed.
+        Where `levels` was really observed. For a quarter, that is in its last month.
     notes : tuple of str
         What a reader should know about these data, in whole sentences.
     """
@@ -58,7 +59,15 @@ class Panel:
     outliers: Mapping[str, OutlierRule] = field(default_factory=dict)
     """Rules that clean `steps` and `transformed`. Levels and outcomes stay as observed."""
     release_lags: Mapping[str, int] = field(default_factory=dict)
-    """For each quarterly series in a monthly panel, the months from a quarter's end to its value's row."""
+    """For each quarterly series in a monthly panel, the months from a quarter's end until it is known."""
+
+    def __post_init__(self) -> None:
+        # However a quarterly series came by its transform, its period before is the quarter before.
+        transforms = {
+            name: replace(kind, stride=3) if name in self.release_lags else kind
+            for name, kind in self.transforms.items()
+        }
+        object.__setattr__(self, "transforms", transforms)
 
     @classmethod
     def from_levels(
@@ -97,6 +106,16 @@ class Panel:
         return np.array([self.transforms[name].log for name in self.series])
 
     @cached_property
+    def quarterly(self) -> np.ndarray:
+        """Whether each series is a quarterly one in a monthly panel."""
+        return np.array([name in self.release_lags for name in self.series])
+
+    @cached_property
+    def filled(self) -> pd.DataFrame:
+        """Where a value was due but is missing, so that `levels` holds a fill."""
+        return self.levels.notna() & ~self.observed & self.due(self.levels.index)
+
+    @cached_property
     def lags(self) -> np.ndarray:
         """Periods between each series' last level and the origin."""
         return np.argmax(~np.isnan(self.levels.to_numpy()[::-1]), axis=0)
@@ -115,8 +134,17 @@ class Panel:
 
     @cached_property
     def steps(self) -> pd.DataFrame:
-        """One-period changes of the working values to learn from; NaN inside long gaps."""
-        return self._without_outliers(self._like_levels(np.diff(self._usable, axis=0, prepend=np.nan)))
+        """One-period changes of the working values to learn from; NaN inside long gaps.
+
+        A quarter's change stands in its last month, when it is complete, and the two before are zero.
+        """
+        due = self.due(self.levels.index)
+        steps = np.diff(self._usable, axis=0, prepend=np.nan)
+        steps[2:, self.quarterly], steps[:2, self.quarterly] = steps[:-2, self.quarterly], np.nan
+        steps = self._without_outliers(self._like_levels(np.where(due, steps, np.nan)))
+        if not self.release_lags:
+            return steps
+        return steps.mask(~due & self.quarterly & steps.bfill(limit=2).notna(), 0.0)
 
     @cached_property
     def transformed(self) -> pd.DataFrame:
@@ -132,6 +160,23 @@ class Panel:
     def target_spreads(self) -> np.ndarray:
         """The standard deviation of each target's transformed values."""
         return np.nanstd(self.transformed.to_numpy()[:, self.target_columns], axis=0)
+
+    @cached_property
+    def in_quarters(self) -> Self:
+        """A monthly panel as a quarterly one, with every series at its quarters' last months."""
+        ends = self.levels.index.month % 3 == 0
+        quarters = self.levels.index[ends].asfreq("Q")
+        return replace(
+            self,
+            levels=self.levels[ends].set_axis(quarters),
+            observed=self.observed[ends].set_axis(quarters),
+            transforms={name: replace(kind, stride=1) for name, kind in self.transforms.items()},
+            release_lags={},
+        )
+
+    def due(self, periods: pd.PeriodIndex) -> np.ndarray:
+        """Which of (period, series) has a value of its own: a quarter's stands in its last month."""
+        return (periods.asi8[:, None] % 3 == 2) | ~self.quarterly
 
     def title(self, name: str) -> str:
         return self.info.get(name, SeriesInfo()).title or name
@@ -149,7 +194,10 @@ class Panel:
         Fills and transforms stay as they were fitted on all rows, so this is no honest past origin.
         `History.at` gives those.
         """
-        return replace(self, levels=self.levels.loc[:period], observed=self.observed.loc[:period])
+        levels = self.levels.loc[:period]
+        unfinished = levels.index.asi8 // 3 == (levels.index[-1].ordinal + 1) // 3
+        levels = levels.mask(unfinished[:, None] & self.quarterly)
+        return replace(self, levels=levels, observed=self.observed.loc[:period])
 
     @cached_property
     def _usable(self) -> np.ndarray:
@@ -157,7 +205,9 @@ class Panel:
         rows = np.arange(len(observed))[:, None]
         before = np.maximum.accumulate(np.where(observed, rows, -1))
         after = np.minimum.accumulate(np.where(observed, rows, len(rows))[::-1])[::-1]
-        return np.where(after - before - 1 <= SHORT_GAP, self.working, np.nan)
+        usable = after - before - 1 <= SHORT_GAP
+        usable[:, self.quarterly] = after[:, self.quarterly] - rows < 3
+        return np.where(usable, self.working, np.nan)
 
     def _transform_history(self, working: np.ndarray) -> pd.DataFrame:
         values = np.full_like(working, np.nan)

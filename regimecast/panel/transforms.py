@@ -4,7 +4,7 @@ They act on *working* values: the log of the level where the transform takes log
 Time is axis 0, on a regular calendar, so a lag of one year's rows is the same date a year earlier.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,8 @@ class Transform:
     differences: int = 0
     yearly: bool = False
     annualised: bool = False
+    stride: int = 1
+    """Rows from one of the series' periods to the next: 3 for a quarterly series in a monthly panel."""
 
     def lags(self, per_year: int) -> tuple[int, ...]:
         """How many periods back each input of one transformed value lies."""
@@ -29,7 +31,7 @@ class Transform:
         lag = self._lag(per_year)
         for _ in range(self.differences):
             working = working[lag:] - working[:-lag]
-        return working * per_year if self.annualised else working
+        return working * (per_year // self.stride) if self.annualised else working
 
     def invert(self, values: np.ndarray, past: np.ndarray, per_year: int) -> np.ndarray:
         """Return the working values that follow `past` and whose transform is `values`.
@@ -37,25 +39,31 @@ class Transform:
         `past` holds at least the longest lag, and its rows broadcast against those of `values`.
         """
         lag = self._lag(per_year)
-        values = values / (per_year if self.annualised else 1)
+        values = values / (per_year // self.stride if self.annualised else 1)
         for order in reversed(range(self.differences)):
-            base = np.diff(past, order, axis=0)[-lag:]
+            base = replace(self, differences=order, annualised=False).apply(past, per_year)[-lag:]
             for step in range(len(values)):
                 values[step] += base[step] if step < lag else values[step - lag]
         return values
 
     def _lag(self, per_year: int) -> int:
-        return per_year if self.yearly else 1
+        return per_year if self.yearly else self.stride
 
 
 class GrowthDifference(Transform):
     """FRED-MD's code 7, which divides where the others take logs because its series can be negative."""
 
     def apply(self, working: np.ndarray, per_year: int) -> np.ndarray:
-        return np.diff(working[1:] / working[:-1], axis=0)
+        growth = working[self.stride :] / working[: -self.stride]
+        return growth[self.stride :] - growth[: -self.stride]
 
     def invert(self, values: np.ndarray, past: np.ndarray, per_year: int) -> np.ndarray:
-        return past[-1] * np.cumprod(past[-1] / past[-2] + np.cumsum(values, axis=0), axis=0)
+        working = np.empty_like(values)
+        for first in range(self.stride):
+            rows, last = slice(first, None, self.stride), past[first - self.stride]
+            growth = last / past[first - 2 * self.stride] + np.cumsum(values[rows], axis=0)
+            working[rows] = last * np.cumprod(growth, axis=0)
+        return working
 
 
 TRANSFORMS = {

@@ -11,13 +11,15 @@ from regimecast.prepare.recipes import Recipe
 from regimecast.prepare.stationarity import adf_transform
 
 
-def fit_series(
-    recipe: Recipe, values: np.ndarray, index: pd.PeriodIndex, hold: bool
-) -> tuple[np.ndarray, Transform]:
-    """Fill, adjust and filter a series and choose its transform, from `values` alone.
+def fit_quarters(recipe: Recipe, values: np.ndarray, index: pd.PeriodIndex) -> tuple[np.ndarray, Transform]:
+    """Fit a quarterly series that stands at its quarters' last months, and give it all three months."""
+    first_end = 2 - index[0].ordinal % 3
+    quarters, transform = fit_series(recipe, values[first_end::3], index[first_end::3].asfreq("Q"))
+    return np.append(quarters.repeat(3), [np.nan] * 2)[2 - first_end :][: len(values)], transform
 
-    `hold` marks a quarterly series in a monthly panel.
-    """
+
+def fit_series(recipe: Recipe, values: np.ndarray, index: pd.PeriodIndex) -> tuple[np.ndarray, Transform]:
+    """Fill, adjust and filter a series and choose its transform, from `values` alone."""
     how = recipe.how
     name: str = FRED_MD_CODES[recipe.info.code or 1] if how.transform == "fred_md" else how.transform
     log = TRANSFORMS[name].log if name in TRANSFORMS else False
@@ -26,23 +28,20 @@ def fit_series(
     elif log:
         _check_domain(recipe.name, name, values, index)
 
-    levels = bridge(values, log, hold)
+    levels = bridge(values, log)
     if how.seasonal or how.hp:
-        levels = _decompose(recipe, levels, index, log, hold)
+        levels = _decompose(recipe, levels, index, log)
     if name == "auto":
         name = "level" if how.hp == "cycle" else "yoy_log" if log else "yoy_diff"
     elif name == "adf":
-        name = adf_transform(levels[span(levels)][:: 3 if hold else 1], is_rate=not log)
+        name = adf_transform(levels[span(levels)], is_rate=not log)
     _check_domain(recipe.name, name, levels, index)
     return levels, TRANSFORMS[name]
 
 
-def _decompose(
-    recipe: Recipe, levels: np.ndarray, index: pd.PeriodIndex, log: bool, hold: bool
-) -> np.ndarray:
-    rows = np.arange(len(levels))[span(levels)][:: 3 if hold else 1]
-    dates = pd.period_range(index[rows[0]].asfreq("Q"), periods=len(rows)) if hold else index[rows]
-    series = pd.Series(levels[rows], dates, name=recipe.name)
+def _decompose(recipe: Recipe, levels: np.ndarray, index: pd.PeriodIndex, log: bool) -> np.ndarray:
+    rows = span(levels)
+    series = pd.Series(levels[rows], index[rows], name=recipe.name)
     if recipe.how.seasonal:
         series = (stl_adjust if recipe.how.seasonal == "stl" else x13_adjust)(series, log)
     if recipe.how.hp:
@@ -50,7 +49,7 @@ def _decompose(
         series = trend if recipe.how.hp == "trend" else cycle
     result = np.full(len(levels), np.nan)
     result[rows] = series
-    return bridge(result, hold=True)
+    return result
 
 
 def _check_domain(series: str, transform: str, values: np.ndarray, index: pd.PeriodIndex) -> None:

@@ -9,8 +9,8 @@ def span(values: np.ndarray) -> slice:
     return slice(known[0], known[-1] + 1)
 
 
-def bridge(values: np.ndarray, log: bool = False, hold: bool = False) -> np.ndarray:
-    """Fill the gaps between a series' values: along a line, a line in logs, or by holding the last value.
+def bridge(values: np.ndarray, log: bool = False) -> np.ndarray:
+    """Fill the gaps between a series' values, along a line or a line in logs.
 
     A series with no gap is returned as it is, not copied.
     """
@@ -20,9 +20,7 @@ def bridge(values: np.ndarray, log: bool = False, hold: bool = False) -> np.ndar
         return values
     gaps = known[0] + np.flatnonzero(missing[known[0] : known[-1]])
     filled = values.copy()
-    if hold:
-        filled[gaps] = values[known[np.searchsorted(known, gaps) - 1]]
-    elif log:
+    if log:
         filled[gaps] = np.exp(np.interp(gaps, known, np.log(values[known])))
     else:
         filled[gaps] = np.interp(gaps, known, values[known])

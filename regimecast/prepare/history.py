@@ -9,7 +9,7 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import Panel
-from regimecast.prepare.fitting import fit_series
+from regimecast.prepare.fitting import fit_quarters, fit_series
 from regimecast.prepare.layout import Layout
 from regimecast.prepare.notes import describe_panel
 from regimecast.prepare.recipes import Input, Recipe
@@ -105,7 +105,7 @@ class History:
         if stop < len(self._index) and (vintage := self._layout.vintage(part, stop - 1)) is not None:
             return vintage[:stop]
         values = self._layout.columns[part][:stop]
-        if lag := self._lags[part]:
+        if stop < len(self._index) and (lag := self._lags[part]):
             values = values.copy()
             values[max(0, stop - lag) :] = np.nan
         return values
@@ -118,9 +118,8 @@ class History:
             try:
                 if fault := find_fault(recipe, values[name], index, self._layout.per_year):
                     raise RegimecastError(fault.message(name))
-                levels[name], transforms[name] = fit_series(
-                    recipe, values[name], index, self._layout.holds(recipe)
-                )
+                fit = fit_quarters if self._layout.holds(recipe) else fit_series
+                levels[name], transforms[name] = fit(recipe, values[name], index)
             except RegimecastError as error:
                 if strict:
                     raise
@@ -130,11 +129,12 @@ class History:
         if not (targets := tuple(name for name in wanted if name in levels)):
             raise RegimecastError(problems[wanted[0]])
         observed = ~np.array([np.isnan(values[name]) for name in levels]).T
-        first = observed.any(axis=1).argmax()
+        table = np.array(list(levels.values())).T
+        first = (~np.isnan(table)).any(axis=1).argmax()
         index, names = index[first:], pd.Index(list(levels))
         kept = [recipe for recipe in self.recipes if recipe.name in levels]
         return Panel(
-            levels=pd.DataFrame(np.array(list(levels.values())).T[first:], index, names, copy=False),
+            levels=pd.DataFrame(table[first:], index, names, copy=False),
             observed=pd.DataFrame(observed[first:], index, names, copy=False),
             transforms=transforms,
             targets=targets,
@@ -161,7 +161,7 @@ def _choose_series(layout: Layout) -> tuple[list[Recipe], dict[str, Fault], int]
         return kept
 
     sound = screen(layout.recipes, len(layout.index), None)
-    # A quarterly value that waits out its release lag does not move the origin.
+    # A quarter can have its value before it ends, as surveys do, so it does not move the origin.
     pacing = [recipe for recipe in sound if not layout.holds(recipe)] or sound
     ends = {recipe.name: int(np.flatnonzero(~np.isnan(layout.newest(recipe)))[-1]) for recipe in pacing}
     end = max(ends.values())

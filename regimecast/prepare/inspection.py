@@ -31,7 +31,7 @@ def inspect_series(history: History, names: Collection[str] | None = None) -> pd
             continue
         stride = 3 if name in panel.release_lags else 1
         covered = span(panel.levels[name].to_numpy())
-        observed = panel.observed[name].iloc[covered][::stride]
+        observed = panel.observed[name].iloc[covered][::-stride][::-1]
         steps = panel.working[name][observed.index].diff().dropna()
         changes = panel.transformed[name][observed.index].dropna().to_numpy()
         rows[name] = {

@@ -29,6 +29,8 @@ class Layout:
         paces = {part.frequency for part in parts if len(self._newest[part.column].dates) > 2} - {"yearly"}
         self.per_year = 4 if paces == {"quarterly"} else 12
         placed = {part: part.periods(self._newest[part.column], self.per_year) for part in parts}
+        if as_of:
+            placed = {part: self._released_by(as_of, part, *pair) for part, pair in placed.items()}
         periods = np.concatenate([periods for periods, _ in placed.values()])
         if not len(periods):
             since = f" from {settings.source.start}" if settings.source.start else ""
@@ -39,7 +41,7 @@ class Layout:
                 f"{list_names(recipe.name for recipe in self.recipes)}.{found} "
                 "Check the data, --as-of and source.start."
             )
-        self._first = int(periods.min())
+        self._first = min(int(own[0]) - 2 * self.holds(part) for part, (own, _) in placed.items() if len(own))
         # A slower series may stand in a month that has not come yet.
         paced = [
             months for part, (months, _) in placed.items() if part.frequency not in ("quarterly", "yearly")
@@ -60,9 +62,12 @@ class Layout:
         return series.frequency == "quarterly" and self.per_year == 12
 
     def lag(self, part: Input, origin_row: int) -> int:
-        """Periods by which an input is behind at the origin, apart from the wait for a quarter's end."""
+        """Periods for which a past origin waits for an input: as long as today's does.
+
+        A quarter waits for its release lag, and for as many whole quarters as the series is overdue today.
+        """
         lag = int((~np.isnan(self.columns[part][origin_row::-1])).argmax())
-        return lag - lag % 3 if self.holds(part) else lag
+        return part.release_lag + max(lag - part.release_lag, 0) // 3 * 3 if self.holds(part) else lag
 
     def has_vintages(self, part: Input) -> bool:
         return self._series[part.column].published is not None
@@ -95,6 +100,16 @@ class Layout:
                     lost[f"{last} is"].append(part.column)
         for months, names in lost.items():
             yield f"{months} covered only in part, and so not used, for {list_names(names)}."
+
+    def _released_by(
+        self, as_of: str, part: Input, periods: np.ndarray, values: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Drop the quarters that were still to appear then, unless a vintage says what had."""
+        last = int(np.datetime64(parse_month(as_of)).astype(int))
+        if not self.holds(part) or self.release(part, last) is not None:
+            return periods, values
+        released = periods + part.release_lag <= last
+        return periods[released], values[released]
 
     def _known_on(self, column: str, day: np.datetime64 | None = None) -> RawSeries:
         series = self._series[column].known_on(day)

@@ -24,18 +24,18 @@ def describe_panel(panel: Panel, dropped: Mapping[str, Fault]) -> Iterator[str]:
             "If the last values are projections, delete them or stop earlier with --as-of."
         )
     known = panel.levels.notna().to_numpy()
-    filled = known & ~panel.observed.to_numpy()
+    filled = panel.filled.to_numpy()
     starts = known.argmax(axis=0)
     groups: dict[str, list[str]] = defaultdict(list)
     for column, name in enumerate(panel.series):
         lag = panel.lags[column]
         if name in held:
-            groups["Quarterly, and held at the last value between releases"].append(name)
-        elif len(dates := index[filled[:, column]]):
+            groups["Quarterly, and dated by each quarter's last month"].append(name)
+        if len(dates := index[filled[:, column]]):
             when = ", ".join(map(str, dates[:3]))
             when = when if len(dates) <= 3 else f"{len(dates)} periods from {dates[0]} to {dates[-1]}"
             groups[f"Filled in {when}, and never scored there"].append(name)
-        if lag > SHORT_GAP + 2 * (name in held):
+        if lag > SHORT_GAP + (2 + held[name] if name in held else 0):
             groups[f"Stale, with nothing after {index[-1 - lag]}"].append(name)
         elif lag and name not in held:
             groups[f"Released up to {index[-1 - lag]} only"].append(name)

@@ -30,9 +30,7 @@ class Input:
     def periods(self, series: RawSeries, per_year: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the periods at which values stand in the panel, and those values."""
         months, values = to_months(self.column, series, self.frequency, self.aggregate)
-        if per_year == 4:
-            return months // 3, values
-        return months + (self.release_lag if self.frequency == "quarterly" else 0), values
+        return months // (12 // per_year), values
 
 
 @dataclass(frozen=True)

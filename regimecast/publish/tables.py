@@ -25,7 +25,6 @@ def calendar_years(forecast: Forecast) -> pd.DataFrame:
     `average` is the year's mean level. `average_change` sets it against the year before, and `q4_over_q4`
     does so for the fourth quarter's mean; both are in per cent for a logged series and in its own units
     otherwise, as `unit` says. They are worked out path by path, with released months at their actual values.
-    They are NaN where a quarterly series' last quarter of the year appears only after the horizon.
     """
     panel, per_year = forecast.panel, forecast.panel.per_year
     first_year = forecast.periods[0].year
@@ -39,9 +38,6 @@ def calendar_years(forecast: Forecast) -> pd.DataFrame:
     levels = np.concatenate(
         [np.broadcast_to(past, (forecast.n_paths, *past.shape)), forecast.values("level")], axis=1
     )
-    for column, name in enumerate(forecast.series):
-        if name in panel.release_lags:
-            levels[..., column] = _in_own_quarters(levels[..., column], panel.release_lags[name])
     n_years = last_year - first_year + 2
     years = levels[:, : n_years * per_year].reshape(forecast.n_paths, n_years, per_year, -1)
     logged = panel.logged[panel.target_columns]
@@ -65,13 +61,6 @@ def calendar_years(forecast: Forecast) -> pd.DataFrame:
         for measure, band in quantiles.items()
     ]
     return pd.DataFrame(rows, columns=["series", "year", "measure", "unit", *_BAND])
-
-
-def _in_own_quarters(levels: np.ndarray, release_lag: int) -> np.ndarray:
-    """Move (path, month) values, which start in a January, from their release back to their quarter."""
-    n_months = levels.shape[1]
-    released = np.arange(n_months) // 3 * 3 + 2 + release_lag
-    return np.where(released < n_months, levels.take(released, axis=1, mode="clip"), np.nan)
 
 
 def hubverse_table(forecast: Forecast) -> pd.DataFrame:

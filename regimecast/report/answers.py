@@ -189,14 +189,17 @@ def _headline(analysis: Analysis, name: str, horizon: int) -> Headline:
     # Up to a year ahead, a level's errors are those of its yearly change.
     scale = usual_scale(panel, name)
     unit, paths = unit_of(panel, name, scale), shown_paths(forecast, name, scale)[1]
-    fan = fan_quantiles(paths[: len(paths) - forecast.horizon + horizon])
+    column = forecast.series.index(name)
+    lag = int(panel.lags[panel.target_columns[column]])
+    horizons = np.append(-lag, forecast.horizons[forecast.unknown[:, column]])
+    horizons = horizons[horizons <= horizon]
+    fan = fan_quantiles(paths[: len(horizons)])
     low, median, high = fan[0.1], fan[0.5], fan[0.9]
-    lag = len(median) - 1 - horizon
     history = shown_history(panel, name, scale)[0]
     past = history[: len(history) - lag][-SPARK_YEARS * panel.per_year :]
 
-    x = np.linspace(0, SPARK_WIDTH, len(past) + len(median) - 1)
-    ahead, everything = x[len(past) - 1 :], np.concatenate([past, low, high])
+    x = np.linspace(0, SPARK_WIDTH, len(past) + lag + horizons[-1])
+    ahead, everything = x[len(past) - 1 + lag + horizons], np.concatenate([past, low, high])
     top, bottom = np.nanmax(everything), np.nanmin(everything)
 
     def points(x: np.ndarray, y: np.ndarray) -> str:
@@ -206,7 +209,8 @@ def _headline(analysis: Analysis, name: str, horizon: int) -> Headline:
     return Headline(
         series=series_cell(panel, name, "" if unit.suffix and not unit.is_change else unit.label),
         latest=(unit.shown(past[-1]), when(panel.origin - lag) * (lag > 0)),
-        forecast=unit.shown(median[-1]),
+        forecast=unit.shown(median[-1])
+        + f" ({when(panel.origin + horizons[-1])})" * bool(horizons[-1] < horizon),
         range=unit.between(low[-1], high[-1]),
         miss=usual_miss(analysis.backtest, panel, name, horizon, PUBLISHED),
         past=points(x[: len(past)], past),

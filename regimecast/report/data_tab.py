@@ -111,7 +111,7 @@ def _summary(panel: Panel, names: list[str]) -> Table:
 
 
 def _filled(panel: Panel, names: list[str]) -> Section:
-    filled, index = (panel.levels.notna() & ~panel.observed).to_numpy(), panel.levels.index
+    filled, index = panel.filled.to_numpy(), panel.levels.index
     rows = []
     for name in names:
         column = panel.series.index(name)

@@ -29,7 +29,7 @@ def shown_paths(forecast: Forecast, series: str, scale: Scale) -> tuple[np.ndarr
         paths = np.exp(paths) if panel.transforms[series].log else paths
     else:
         paths = unit_of(panel, series).convert(forecast.values()[:, unknown, column].T)
-    last = forecast.horizon - len(paths) - 1
+    last = -1 - panel.lags[panel.target_columns[column]]
     x = np.append(dates(panel.levels.index)[last], dates(forecast.periods)[unknown])
     return x, np.vstack([np.full(forecast.n_paths, shown_history(panel, series, scale)[0][last]), paths])
 

@@ -121,13 +121,11 @@ def _calendar_table(forecast: Forecast, names: list[str]) -> Table | None:
 
 
 def _rests_on_a_fill(panel: Panel, name: str, year: int, measure: str) -> bool:
-    if name in panel.release_lags:
-        return False
     periods = panel.levels.index
     used = periods.year.isin([year] if measure == "average" else [year - 1, year])
     if measure == "q4_over_q4":
         used &= periods.quarter == 4
-    return not panel.observed[name][used].all()
+    return bool(panel.filled[name][used].any())
 
 
 def _changes(changes: Changes, panel: Panel, names: list[str], map_notes: tuple[str, ...]) -> Section:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from regimecast.forecast import SCALES, Scale
 from regimecast.report import forecast_figures as figures
@@ -53,12 +54,13 @@ def _most_moved_first(scenario: Scenario) -> list[str]:
 def _row(scenario: Scenario, name: str, scale: Scale) -> list[Cell]:
     panel = scenario.baseline.panel
     unit = unit_of(panel, name, scale)
-    before, after = (
-        figures.fan_quantiles(figures.shown_paths(side, name, scale)[1])
-        for side in (scenario.baseline, scenario.conditional)
+    x, paths = figures.shown_paths(scenario.baseline, name, scale)
+    before, after = map(
+        figures.fan_quantiles, (paths, figures.shown_paths(scenario.conditional, name, scale)[1])
     )
+    end = pd.Period(x[-1], panel.origin.freq)
     return [
-        series_cell(panel, name, unit.label),
+        series_cell(panel, name, unit.label + f", in {when(end)}" * (end < scenario.baseline.periods[-1])),
         unit.shown(before[0.5][0]),
         *((unit.shown(fan[0.5][-1]), unit.between(fan[0.1][-1], fan[0.9][-1])) for fan in (before, after)),
         unit.gap(after[0.5][-1] - before[0.5][-1], signed=True),

@@ -20,7 +20,7 @@ def position_of(name: str, names: Sequence[str]) -> int:
 
 
 def shown_history(panel: Panel, name: str, scale: Scale = "transformed") -> tuple[np.ndarray, np.ndarray]:
-    """A series in its shown unit for every period, and which of the values rest on a filled one."""
+    """A series in its shown unit, NaN where none is due, and which of the values rest on a filled one."""
     column = position_of(name, panel.series)
     if scale == "level":
         values, observed = panel.levels.to_numpy()[:, column], panel.observed.to_numpy()[:, column]
@@ -28,13 +28,16 @@ def shown_history(panel: Panel, name: str, scale: Scale = "transformed") -> tupl
         outcomes = panel.outcomes.to_numpy()[:, column]
         observed = ~np.isnan(outcomes)
         values = np.where(observed, outcomes, panel.transformed.to_numpy()[:, column])
+    values = np.where(panel.due(panel.levels.index)[:, column], values, np.nan)
     return unit_of(panel, name, scale).convert(values), ~observed & ~np.isnan(values)
 
 
 def history_traces(panel: Panel, name: str, scale: Scale, rows: slice) -> list[Spec]:
     """The outcome as a line, with a ring on each filled value."""
-    x = dates(panel.levels.index)[rows]
-    values, filled = (array[rows] for array in shown_history(panel, name, scale))
+    due = panel.due(panel.levels.index[rows])[:, position_of(name, panel.series)]
+    x, values, filled = (
+        array[rows][due] for array in (dates(panel.levels.index), *shown_history(panel, name, scale))
+    )
     template = hover(unit_of(panel, name, scale))
     traces = [line(x, values, "Actual", INK, 1.6, hovertemplate=template)]
     if filled.any():

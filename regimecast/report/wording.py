@@ -129,11 +129,12 @@ def unit_of(panel: Panel, name: str, scale: Scale = "transformed") -> Unit:
         return Unit(
             units or "level", "%" * is_rate, conversion="exp" if logged else "none", decimals=decimals
         )
-    since = "on a year earlier" if transform.yearly else f"on the {period_word(panel)} before"
+    period = "quarter" if name in panel.release_lags else period_word(panel)
+    since = "on a year earlier" if transform.yearly else f"on the {period} before"
     if transform.differences == 2:
         if transform.log or transform.name == "growth_diff":
             return Unit("change in the growth rate, points", " pts", True, "hundredths")
-        return Unit(f"change in the {period_word(panel)}ly change", " pts" * is_rate, True, decimals=decimals)
+        return Unit(f"change in the {period}ly change", " pts" * is_rate, True, decimals=decimals)
     if transform.log:
         return Unit(f"% change {since}{', annualised' * transform.annualised}", "%", True, "growth")
     if is_rate:

@@ -101,7 +101,7 @@ def run_scenario(state_map: StateMap, settings: Settings) -> Scenario:
     for assumption in asked.assume:
         steps, column, value = _assumed_steps(baseline, assumption)
         words.append(_describe(baseline, assumption, baseline.periods[steps[-1]]))
-        n_periods = int(steps[-1]) + 1 - _first_step(baseline, column)
+        n_periods = int(baseline.horizons[steps[-1]] + panel.lags[panel.target_columns[column]])
         moves.append(Move(assumption.series, value - _latest(baseline, column), n_periods))
         warnings += unseen_move(panel, moves[-1]) or unlikely_value(baseline, steps[-1], column, value)
     conditional = Forecast(panel, condition(_shocked(paths, jumps), assumed))
@@ -165,7 +165,7 @@ def _assumed_values(baseline: Forecast, assumptions: Iterable[Assumption], jumps
 def _place(baseline: Forecast, shock: Shock) -> tuple[int, int, float]:
     """A shock's step, column and size on the working scale."""
     column = baseline.series.index(shock.series)
-    step = _step_of(baseline, shock.month, column) if shock.month else baseline.panel.n_nowcast
+    step = _step_of(baseline, shock.month or str((baseline.origin + 1).asfreq("M")), column)
     centre = float(np.median(baseline.working[:, step, column]))
     return step, column, _changed(baseline, shock, centre) - centre
 
@@ -173,10 +173,11 @@ def _place(baseline: Forecast, shock: Shock) -> tuple[int, int, float]:
 def _assumed_steps(baseline: Forecast, assumption: Assumption) -> tuple[np.ndarray, int, float]:
     """The steps that an assumption pins, its column, and the working value there."""
     column = baseline.series.index(assumption.series)
-    last = _step_of(baseline, assumption.by, column) if assumption.by else len(baseline.periods) - 1
+    steps = _open_steps(baseline, column)
+    last = _step_of(baseline, assumption.by, column) if assumption.by else steps[-1]
     latest = _latest(baseline, column)
     if assumption.hold:
-        return np.arange(_first_step(baseline, column), last + 1), column, latest
+        return steps[steps <= last], column, latest
     if assumption.level is not None:
         return np.array([last]), column, _working(baseline, assumption.series, assumption.level)
     return np.array([last]), column, _changed(baseline, assumption, latest)
@@ -199,8 +200,12 @@ def _working(baseline: Forecast, name: str, level: float) -> float:
     return float(np.log(level))
 
 
-def _first_step(baseline: Forecast, column: int) -> int:
-    return int(baseline.unknown[:, column].argmax())
+def _open_steps(baseline: Forecast, column: int) -> np.ndarray:
+    if not len(steps := np.flatnonzero(baseline.unknown[:, column])):
+        raise RegimecastError(
+            f"{baseline.series[column]} has no value due by {baseline.periods[-1]}. Choose a longer horizon."
+        )
+    return steps
 
 
 def _latest(baseline: Forecast, column: int) -> float:
@@ -208,8 +213,11 @@ def _latest(baseline: Forecast, column: int) -> float:
 
 
 def _step_of(baseline: Forecast, month: str, column: int) -> int:
-    periods = baseline.periods[_first_step(baseline, column) :]
-    period = pd.Period(month, "M").asfreq(periods.freq)
+    """The step that holds a month's value, which for a quarterly series is its quarter's."""
+    periods, period = baseline.periods[_open_steps(baseline, column)], pd.Period(month, "M")
+    if baseline.series[column] in baseline.panel.release_lags:
+        period = period.asfreq("Q")
+    period = period.asfreq(periods.freq)
     if period not in periods:
         raise RegimecastError(
             f"{baseline.series[column]} is forecast from {periods[0]} to {periods[-1]}, not in {month}. "

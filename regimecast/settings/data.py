@@ -92,7 +92,7 @@ class SeriesSettings(Section):
     aggregate: Literal["mean", "last", "sum"] = "mean"
     """How daily or weekly values become a month's."""
     release_lag: int = Field(default=1, ge=0, le=12)
-    """Months after a quarter's end at which a quarterly value enters a monthly panel."""
+    """Months after a quarter's end at which a past origin knows its value."""
     seasonal: Literal["stl", "x13"] | None = None
     """Remove the seasonal pattern."""
     hp: Literal["trend", "cycle"] | None = None

@@ -48,20 +48,6 @@ def test_early_months_too_thin_for_a_daily_series_are_named():
     assert "The months before 2010-01 are covered only in part" in prepared({"x": values}).latest.notes[0]
 
 
-@pytest.mark.parametrize("lag", [0, 1, 3])
-@pytest.mark.parametrize("dated_by", ["start", "end"])
-def test_a_quarter_appears_after_its_end_and_its_release_lag(lag, dated_by):
-    gdp = synthetic_levels(80, 1, freq="Q")["s0"]
-    columns = {"gdp": gdp.asfreq("M", how=dated_by), "monthly": synthetic_levels()["s0"]}
-    history = prepared(columns, series={"gdp": {"release_lag": lag}, "monthly": {}})
-    panel, release = history.latest, pd.Period("2015-03") + lag
-    assert panel.origin == pd.Period("2019-12")
-    assert list(panel.levels["gdp"][release - 1 : release + 2]) == [gdp["2014Q4"], *[gdp["2015Q1"]] * 3]
-    assert list(panel.observed["gdp"][release : release + 3]) == [True, False, False, True]
-    assert history.at(release - 1).levels["gdp"].dropna().iloc[-1] == gdp["2014Q4"]
-    assert history.at(release).levels["gdp"].iloc[-1] == gdp["2015Q1"]
-
-
 def test_a_wholly_quarterly_panel():
     levels = synthetic_levels(80, 2, freq="Q")
     history = prepared(levels, as_of="2018-11")

@@ -186,7 +186,10 @@ def test_as_of_is_a_file_that_ends_there(tmp_path, as_of):
     table["quarterly"] = table["s1"][table.index.month % 3 == 1]
     table.iloc[-31:, 0] = np.nan
     table.to_csv(tmp_path / "whole.csv")
-    table[:as_of].to_csv(tmp_path / "cut.csv")
+    # A quarter dated by its first month ends two months later, and appears a month after that.
+    table.assign(quarterly=table["quarterly"][: str(pd.Period(as_of) - 3)])[:as_of].to_csv(
+        tmp_path / "cut.csv"
+    )
     whole, cut = history_from(tmp_path / "whole.csv", as_of), history_from(tmp_path / "cut.csv")
     assert str(whole.latest.origin) == as_of
     assert_same(whole.latest, cut.latest)

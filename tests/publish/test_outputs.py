@@ -162,8 +162,8 @@ def test_a_quarterly_series_counts_in_its_own_year_and_not_in_that_of_its_releas
         return np.transpose(
             [
                 np.full(50, levels.loc[start, "s0"])
-                if start + 2 + release_lag <= forecast.origin
-                else forecast.values("level")[:, forecast.periods.get_loc(start + 2 + release_lag), 0]
+                if start + 2 <= forecast.origin
+                else forecast.values("level")[:, forecast.periods.get_loc(start + 2), 0]
                 for start in starts
             ]
         )
@@ -171,4 +171,4 @@ def test_a_quarterly_series_counts_in_its_own_year_and_not_in_that_of_its_releas
     now, before = quarters(2019), quarters(2018)
     assert table["s0", 2019, "average"] == pytest.approx(np.median(now.mean(axis=1)))
     assert table["s0", 2019, "q4_over_q4"] == pytest.approx(100 * np.median(now[:, 3] / before[:, 3] - 1))
-    assert np.isnan(table["s0", 2020, "average"]) == (release_lag > 0)
+    assert table["s0", 2020, "average"] == pytest.approx(np.median(quarters(2020).mean(axis=1)))

@@ -183,7 +183,7 @@ def test_a_quarterly_target_in_a_monthly_panel_has_a_record(tmp_path):
     levels = synthetic_levels(150, 2)
     levels.loc[levels.index.month % 3 != 1, "s0"] = np.nan
     analysis = analyse(tmp_path / "panel.csv", levels, {"targets": ["s0"]})
-    rows = analysis.backtest.table.query("model == 'ensemble' and horizon == 10")
+    rows = analysis.backtest.table.query("model == 'ensemble' and horizon == 12")
     miss = 100 * (np.expm1(rows["actual"]) - np.expm1(rows["point"])).abs().mean()
     write_report(analysis, tmp_path / "report.html")
     assert f"{miss:.2f} pts" in words_of(tmp_path / "report.html")

@@ -83,7 +83,7 @@ def test_inspect_copes_with_straight_lines_and_quarters(capsys):
     levels["quarterly"] = levels["s0"].where(levels.index.month % 3 == 1)
     levels.to_csv("panel.csv")
     inspect("panel.csv")
-    assert "quarterly  quarterly  2016-04  2019-10  0" in capsys.readouterr().out
+    assert "quarterly  quarterly  2016-03  2019-12  0" in capsys.readouterr().out
 
 
 def test_compare_takes_snapshots_and_files(tmp_path, capsys):
