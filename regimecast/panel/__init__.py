@@ -8,6 +8,7 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
+from regimecast.panel.readings import Readings
 from regimecast.panel.transforms import TRANSFORMS, Transform
 
 SHORT_GAP = 3
@@ -60,6 +61,8 @@ class Panel:
     """Rules that clean `steps` and `transformed`. Levels and outcomes stay as observed."""
     release_lags: Mapping[str, int] = field(default_factory=dict)
     """For each quarterly series in a monthly panel, the months from a quarter's end until it is known."""
+    readings: Mapping[str, Readings] = field(default_factory=dict)
+    """For each daily or weekly series, how every month stood on the day that the running one has reached."""
 
     def __post_init__(self) -> None:
         # However a quarterly series came by its transform, its period before is the quarter before.
@@ -172,6 +175,7 @@ class Panel:
             observed=self.observed[ends].set_axis(quarters),
             transforms={name: replace(kind, stride=1) for name, kind in self.transforms.items()},
             release_lags={},
+            readings={},
         )
 
     def due(self, periods: pd.PeriodIndex) -> np.ndarray:
@@ -197,7 +201,8 @@ class Panel:
         levels = self.levels.loc[:period]
         unfinished = levels.index.asi8 // 3 == (levels.index[-1].ordinal + 1) // 3
         levels = levels.mask(unfinished[:, None] & self.quarterly)
-        return replace(self, levels=levels, observed=self.observed.loc[:period])
+        readings = {name: one[: len(levels) + 1] for name, one in self.readings.items()}
+        return replace(self, levels=levels, observed=self.observed.loc[:period], readings=readings)
 
     @cached_property
     def _usable(self) -> np.ndarray:

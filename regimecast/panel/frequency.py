@@ -59,6 +59,19 @@ def to_months(name: str, series: Dated, frequency: Frequency, how: str) -> tuple
     return months, series.values
 
 
+def values_due(dates: np.ndarray, frequency: Frequency, months: np.ndarray) -> np.ndarray:
+    """How many values the calendar gives a daily or weekly series in each month. Holidays are not known."""
+    opens, closes = first_day(months), first_day(months + 1)
+    if frequency == "daily":
+        return np.busday_count(opens, closes, _week(dates))
+    before, through = (np.array([opens, closes]) - 1 - dates[-1]).astype(int) // _usual_step(dates)
+    return through - before
+
+
+def _week(dates: np.ndarray) -> str:
+    return "1111100" if np.is_busday(dates[-60:]).all() else "1111111"
+
+
 def _usual_step(dates: np.ndarray) -> int:
     steps = np.sort(np.diff(dates[-60:]).astype(int))
     return int(steps[(len(steps) - 1) // 2]) if len(steps) else 30
@@ -73,7 +86,7 @@ def _aggregate(series: Dated, months: np.ndarray, daily: bool, how: str) -> tupl
 
     # How many values each month should have, and how many it lacks at either end.
     if daily:
-        week = "1111100" if np.is_busday(dates[-60:]).all() else "1111111"
+        week = _week(dates)
         due = np.busday_count(opens, closes, "1111100")
         new_year = (months % 12 == 0) & (week == "1111100")
         lacks_before = np.busday_count(opens, first, week) - new_year

@@ -9,7 +9,9 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import Panel
+from regimecast.panel.readings import Readings
 from regimecast.prepare.fitting import fit_quarters, fit_series
+from regimecast.prepare.gaps import span
 from regimecast.prepare.layout import Layout
 from regimecast.prepare.notes import describe_panel
 from regimecast.prepare.recipes import Input, Recipe
@@ -50,6 +52,7 @@ class History:
 
         Each series comes from the vintage that was current in the period after the origin. Where none is
         stored, today's values stand in, cut at the origin less the series' present publication lag.
+        Daily and weekly values are cut at the day of the month that they have reached today.
         Series that were absent, too short, constant or dead then are left out.
         """
         origin = pd.Period(origin, self._index.freq)
@@ -102,13 +105,21 @@ class History:
 
     def _known(self, part: Input, stop: int) -> np.ndarray:
         """An input's first `stop` periods, as known at the last of them."""
-        if stop < len(self._index) and (vintage := self._layout.vintage(part, stop - 1)) is not None:
-            return vintage[:stop]
         values = self._layout.columns[part][:stop]
-        if stop < len(self._index) and (lag := self._lags[part]):
-            values = values.copy()
-            values[max(0, stop - lag) :] = np.nan
-        return values
+        if stop == len(self._index):
+            return values
+        if (vintage := self._layout.vintage(part, stop - 1)) is not None:
+            values = vintage[:stop]
+            # A vintage holds later days than today's forecast has, so those are still cut as today's are.
+            if part.frequency not in ("daily", "weekly"):
+                return values
+        return np.where(np.arange(stop) < stop - self._lags[part], values, np.nan)
+
+    def _readings(self, recipe: Recipe, levels: np.ndarray, origin: pd.Period, log: bool) -> Readings:
+        """A series' readings for the rows of its `levels`, which end at `origin`, and for one more."""
+        stop = origin.ordinal - self._index[0].ordinal + 1
+        readings = self._layout.readings(recipe, stop - 1 if stop < len(self._index) else None)
+        return readings[stop - len(levels) : stop + 1].through(span(levels).stop, positive=log)
 
     def _assemble(self, values: Mapping[str, np.ndarray], index: pd.PeriodIndex, strict: bool) -> Panel:
         """Fit each series. Unless `strict`, one that cannot be used is left out."""
@@ -142,6 +153,11 @@ class History:
             country=self.observations.country,
             outliers={recipe.name: recipe.outlier_rule for recipe in kept if recipe.outlier_rule},
             release_lags={recipe.name: recipe.release_lag for recipe in kept if self._layout.holds(recipe)},
+            readings={
+                one.name: self._readings(one, levels[one.name][first:], index[-1], transforms[one.name].log)
+                for one in kept
+                if one.has_readings
+            },
         )
 
 

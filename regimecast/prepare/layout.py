@@ -8,6 +8,7 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel.frequency import first_day, infer_frequency, months_of
+from regimecast.panel.readings import Readings, read_at
 from regimecast.prepare.gaps import span
 from regimecast.prepare.recipes import Input, Recipe, make_recipes
 from regimecast.settings import Settings
@@ -52,6 +53,7 @@ class Layout:
             ordinals, freq="M" if self.per_year == 12 else "Q", name="date"
         )
         self.columns = {part: self._spread_out(*pair) for part, pair in placed.items()}
+        self._readings: dict[tuple[Input, int], Readings] = {}
 
     def newest(self, recipe: Recipe) -> np.ndarray:
         """A series' values in the newest vintage."""
@@ -87,19 +89,50 @@ class Layout:
             return None
         return self._spread_out(*part.periods(self._known_on(part.column, day), self.per_year))
 
+    def readings(self, recipe: Recipe, origin_row: int | None) -> Readings:
+        """A series on today's day of every month, from the vintages of a past origin where one is given."""
+        cut, parts = self._running_month(recipe)[1], []
+        months = np.arange(self._first, self._first + len(self.index) + 1)
+        for part in recipe.inputs:
+            day = None if origin_row is None else self.release(part, self._first + origin_row)
+            if day is not None:
+                vintage = self._known_on(part.column, day)
+                parts.append(read_at(vintage, part.frequency, part.aggregate, months, cut))
+                continue
+            if (part, cut) not in self._readings:
+                newest = self._newest[part.column]
+                self._readings[part, cut] = read_at(newest, part.frequency, part.aggregate, months, cut)
+            parts.append(self._readings[part, cut])
+        return Readings(
+            recipe.combine([one.latest for one in parts]), recipe.combine([one.so_far for one in parts])
+        )
+
     def notes(self, recipes: list[Recipe]) -> Iterator[str]:
-        """Name the daily and weekly series that lose their newest month, or several of their first."""
-        lost = defaultdict(list)
+        """Name each running month's newest day, and the months that are too thin to use."""
+        lost, running = defaultdict(list), defaultdict(list)
+        for recipe in recipes:
+            if recipe.frequency in ("daily", "weekly"):
+                month, cut = self._running_month(recipe)
+                if cut > 0 and recipe.has_readings:
+                    running[min(first_day(month) + cut, first_day(month + 1)) - 1].append(recipe.name)
+                elif cut > 0:
+                    lost[f"{np.datetime64(month, 'M')} is"].append(recipe.name)
+        for day, names in sorted(running.items(), reverse=True):
+            yield f"The forecast uses values to {day} for {list_names(names)}."
         for part in dict.fromkeys(part for recipe in recipes for part in recipe.inputs):
             if part.frequency in ("daily", "weekly"):
-                first, last = self._newest[part.column].dates[[0, -1]].astype("datetime64[M]")
+                first = self._newest[part.column].dates[0]
                 used = span(self.columns[part])
                 if self._first + used.start > months_of(first) + 1:
                     lost[f"The months before {self.index[used.start]} are"].append(part.column)
-                if self._first + used.stop <= months_of(last):
-                    lost[f"{last} is"].append(part.column)
         for months, names in lost.items():
             yield f"{months} covered only in part, and so not used, for {list_names(names)}."
+
+    def _running_month(self, recipe: Recipe) -> tuple[int, int]:
+        """The month after a series' last finished one, and the day of it that all its inputs have reached."""
+        month = self._first + int(span(self.newest(recipe)).stop)
+        day = min(self._newest[part.column].dates[-1] for part in recipe.inputs)
+        return month, int((day - first_day(month)).astype(int)) + 1
 
     def _released_by(
         self, as_of: str, part: Input, periods: np.ndarray, values: np.ndarray

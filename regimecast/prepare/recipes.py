@@ -55,6 +55,11 @@ class Recipe:
         return max((part.frequency for part in self.inputs), key=order.index)
 
     @property
+    def has_readings(self) -> bool:
+        """Whether single days or weeks are on the scale of the months, which adjusted ones are not."""
+        return self.frequency in ("daily", "weekly") and not (self.how.seasonal or self.how.hp)
+
+    @property
     def release_lag(self) -> int:
         """That of the last quarterly input to appear."""
         return max((part.release_lag for part in self.inputs if part.frequency == "quarterly"), default=0)

@@ -1,7 +1,8 @@
 """Why the forecast moved since the last refresh."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from regimecast.forecast import Forecast
@@ -9,6 +10,7 @@ from regimecast.models.forecaster import Forecaster
 from regimecast.models.registry import PUBLISHED, make_forecaster
 from regimecast.models.run import draw
 from regimecast.panel import Panel
+from regimecast.panel.readings import Readings
 from regimecast.prepare.history import History
 from regimecast.refresh.track_record import Publication
 from regimecast.sources.compare import compare
@@ -83,5 +85,24 @@ def _with_values_of(old: Panel, new: Panel, extend: bool) -> Panel:
     usable = fresh.notna() & ((fresh > 0) | ~old.logged) & levels.notna().cummax()
     if extend:
         seen = new.observed.reindex(index=index, columns=levels.columns, fill_value=False)
-        return replace(old, levels=levels.mask(usable, fresh), observed=observed | (usable & seen))
-    return replace(old, levels=levels.mask(usable & levels.notna(), fresh))
+        readings = {name: _moved_readings(name, new, index) for name in old.readings}
+        return replace(
+            old, levels=levels.mask(usable, fresh), observed=observed | (usable & seen), readings=readings
+        )
+    revised = replace(old, levels=levels.mask(usable & levels.notna(), fresh))
+    return replace(revised, readings={name: _revised_readings(name, old, revised) for name in old.readings})
+
+
+def _moved_readings(name: str, panel: Panel, index: pd.PeriodIndex) -> Readings:
+    """A series' readings on another calendar; NaN where the panel has none."""
+    own = pd.period_range(panel.levels.index[0], panel.origin + 1)
+    columns = asdict(panel.readings[name]) if name in panel.readings else {}
+    table = pd.DataFrame(columns, own, ["latest", "so_far"], float)
+    return Readings(*table.reindex(pd.period_range(index[0], index[-1] + 1)).to_numpy().T)
+
+
+def _revised_readings(name: str, old: Panel, revised: Panel) -> Readings:
+    """The old readings, moved with the month before each, so that a new base does not look like news."""
+    shift = np.append(0, (revised.working[name] - old.working[name]).fillna(0))
+    both = np.array(astuple(old.readings[name]))
+    return Readings(*(both * np.exp(shift) if old.transforms[name].log else both + shift))
