@@ -86,10 +86,7 @@ def of_tuning(name: str, tuning: Tuning) -> Summary:
         return ", ".join(f"{key}={'default' if value is None else value}" for key, value in changes.items())
 
     winner, split = tuning.winner, tuning.split
-    worked = sorted(
-        (one for one in tuning.results if math.isfinite(one.selection)), key=lambda one: one.selection
-    )
-    shown = {one.trial.number: one for one in (winner, *worked[: _MOST_TRIALS - 1], tuning.results[0])}
+    shown = {one.trial.number: one for one in (winner, *tuning.ranked[: _MOST_TRIALS - 1], tuning.results[0])}
     table = [["Trial", "Selection", "Held out"]] + [
         [
             f"{index}: {described(one.trial.changes) or 'the present settings'}",
@@ -104,7 +101,7 @@ def of_tuning(name: str, tuning: Tuning) -> Summary:
         f"reported on {split.holdout[0]} to {split.holdout[-1]}. "
         "CRPS as a share of a drifting random walk's:",
         table,
-        f"Trial {winner.trial.number} wins. Only its held-out figure is out of sample.",
+        tuning.verdict,
     ]
 
 

@@ -90,6 +90,12 @@ class Backtest:
             {"model": "category", "series": "category"}
         )
 
+    @cached_property
+    def losses_by_origin(self) -> pd.DataFrame:
+        """Unit-free CRPS as an (origin, model) table."""
+        means = self._scaled_losses.groupby(["origin", "model"], observed=True)["crps"].mean()
+        return means.unstack().rename(columns=str)
+
     def scores(self, *by: str) -> pd.DataFrame:
         """MAE, RMSE, CRPS, coverage and `skill_<benchmark>` for each model, by "series" or "horizon"."""
         table = summarise_with_skill(self.losses, BENCHMARKS, by)
@@ -103,11 +109,10 @@ class Backtest:
         """`scores` for each model, best first, with the tests against `YARDSTICK` and the failure count."""
         board = self.scores()
         board = board.set_axis(board.index.astype(str)).reindex(self.models)
-        by_origin = self._scaled_losses.groupby(["origin", "model"], observed=True)["crps"].mean().unstack()
         overlap = self._overlap(self.table["horizon"].max())
         tests = self.diebold_mariano()
         board["dm_pvalue"] = tests[tests["benchmark"] == YARDSTICK].set_index("model")["pvalue"]
-        board["mcs_pvalue"] = confidence_set_pvalues(by_origin.rename(columns=str), overlap)
+        board["mcs_pvalue"] = confidence_set_pvalues(self.losses_by_origin, overlap)
         board["in_confidence_set"] = (
             (board["mcs_pvalue"] > 1 - CONFIDENCE).astype("boolean").mask(board["mcs_pvalue"].isna())
         )

@@ -48,7 +48,7 @@ class TuneSettings(Section):
     """The search that `regimecast tune` runs."""
 
     grid: dict[str, tuple[Any, ...]] | None = None
-    """Values to try for each dotted setting. Default: cells, regimes, neighbours and use of the map."""
+    """Values to try for each dotted setting. Default: the settings that move the model's forecast."""
     model: str = "ensemble"
     """The forecaster whose error decides."""
     max_trials: int = Field(default=12, ge=1, le=1000)

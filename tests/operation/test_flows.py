@@ -214,7 +214,8 @@ def test_a_model_that_always_fails_gets_a_failed_child_with_the_reason(
 
 def test_tune_logs_each_trial_and_writes_a_usable_winner(python_desk, mlflow, tmp_path):
     grid = {"ensemble.members": [["regime", "autoregression"], ["no_change"]]}
-    outcome = tune(write_panel(tmp_path, name="tuned", ensemble={"members": ["msm"]}, tune={"grid": grid}))
+    settings = {"ensemble": {"members": ["msm"]}, "backtest": {"step": 3}, "tune": {"grid": grid}}
+    outcome = tune(write_panel(tmp_path, name="tuned", **settings))
     children = children_of(mlflow(), outcome)
     assert children.keys() == {"trial 0", "trial 1", "trial 2"}
     best = min(children, key=lambda name: children[name].data.metrics["selection_crps_ratio"])
