@@ -27,6 +27,7 @@ from regimecast.flows.backtest import backtest
 from regimecast.flows.refresh import refresh
 from regimecast.flows.scenario import scenario
 from regimecast.flows.tune import tune
+from regimecast.flows.withdraw import withdraw
 from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
 from regimecast.runtime.progress import progress
@@ -34,7 +35,7 @@ from regimecast.runtime.session import outside_api
 from regimecast.runtime.version import code_version
 from regimecast.settings.operation import ScheduleSettings
 
-FLOWS: list[Flow] = [refresh, backtest, tune, scenario]
+FLOWS: list[Flow] = [refresh, backtest, tune, scenario, withdraw]
 _OUR_SLUG = "refresh"
 _UNSERVED = "unserved_since"
 

@@ -59,13 +59,12 @@ def reproduce(
 
 def _rebuild(run: Run, flow: str, data: Data, earlier: Path) -> None:
     previous = FittedModel.load(earlier).state_map if earlier.exists() else None
+    history = analysis.prepare(run, data)
     if flow == "refresh":
-        results = analysis.analyse(run, data, previous)
+        results = analysis.analyse(run, history, previous)
         outputs.write_refresh(results, run.folder)
         outputs.write_forecast_workbook(results, run.folder / "forecast.xlsx")
-        return
-    history = analysis.prepare(run, data)
-    if flow == "backtest":
+    elif flow == "backtest":
         outputs.write_backtest(analysis.backtest_all(history, run.settings), run.folder)
     elif flow == "tune":
         outputs.write_tuning(analysis.run_trials(history, run.settings), run.folder)

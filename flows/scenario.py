@@ -33,14 +33,15 @@ def scenario(
 ) -> Outcome:
     """Condition the published forecast on assumptions, and show it against the baseline."""
     from regimecast.tasks.analysis import condition_forecast, one_thread, prepare, train_map
-    from regimecast.tasks.continuity import previous_map
+    from regimecast.tasks.continuity import check, previous_map, read_past
     from regimecast.tasks.experiments import publish_scenario
 
     with open_run(target, overrides, as_of, out) as run, one_thread():
         data = fetch_data(run)
-        history = prepare(run, data)
+        past = read_past(run, data)
+        history = check(run, prepare(run, data), past)
         origin = str(history.latest.origin.asfreq("M"))
         run.settings = with_scenario(run.settings, assume, shocks, start_regime, origin)
         start_tracking(run, data)
-        state_map = train_map(history.latest, run.settings, previous_map(run, data))
+        state_map = train_map(history.latest, run.settings, previous_map(run, data, past))
         return deliver(run, publish_scenario(run, condition_forecast(state_map, run.settings)))

@@ -44,8 +44,8 @@ train_map = step(TRAIN_MAP)(displayed_map)
 condition_forecast = step("Condition the forecast")(run_scenario)
 
 
-def analyse(run: Run, data: Data, previous: StateMap | None) -> Analysis:
-    return Analysis.of(prepare(run, data), run.settings, previous, step, _backtest_in_chunks)
+def analyse(run: Run, history: History, previous: StateMap | None) -> Analysis:
+    return Analysis.of(history, run.settings, previous, step, _backtest_in_chunks)
 
 
 @step("Backtest")

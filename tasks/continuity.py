@@ -1,15 +1,20 @@
-"""What a refresh takes over from earlier ones. Losing them costs a comparison, never the new forecast."""
+"""What a refresh takes over from earlier ones. Losing their files costs a comparison, never the forecast."""
 
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import StateMap
+from regimecast.prepare.checks import check_data
+from regimecast.prepare.history import History
 from regimecast.publish.fitted import FittedModel
 from regimecast.publish.record import LiveRecord
 from regimecast.refresh.analysis import Analysis
 from regimecast.refresh.changes import explain_changes
+from regimecast.refresh.publications import Publication, standing
+from regimecast.refresh.track_record import score_publications
+from regimecast.sources.observations import Observations
 from regimecast.sources.snapshots import load_snapshot
 from regimecast.support.disk import NewerFormat
 from regimecast.tasks.data import EARLIER_MODEL, FITTED, SNAPSHOT, Data, is_live
@@ -17,8 +22,33 @@ from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
 
 
+@dataclass(frozen=True)
+class Past:
+    """A live target's publications, with the last that stands and its data."""
+
+    publications: list[Publication] = field(default_factory=list)
+    last: Publication | None = None
+    observations: Observations | None = None
+
+
 def live_record(run: Run) -> LiveRecord:
     return LiveRecord(run.target.folder("record"))
+
+
+def read_past(run: Run, data: Data) -> Past:
+    publications = live_record(run).publications() if is_live(run, data) else []
+    if not (last := next(reversed(standing(publications)), None)):
+        return Past(publications)
+    try:
+        return Past(publications, last, load_snapshot(run.target.run_folder(last.run_id) / SNAPSHOT))
+    except RegimecastError as error:
+        _note_no_comparison(run, last, error)
+        return Past(publications, last)
+
+
+@step("Check the data")
+def check(run: Run, history: History, past: Past) -> History:
+    return check_data(history, run.settings.checks, past.observations)
 
 
 def load_if_sound(folder: Path) -> FittedModel | None:
@@ -30,17 +60,15 @@ def load_if_sound(folder: Path) -> FittedModel | None:
         return None
 
 
-def earlier_run_id(run: Run, data: Data) -> str | None:
-    """The last refresh on other data. Trying settings on today's data thus leaves no trace in today's ids."""
-    last = run.target.latest("latest") if is_live(run, data) else {}
-    return last.get("earlier_run_id" if last.get("data_digest") == data.snapshot.digest else "run_id")
+def previous_map(run: Run, data: Data, past: Past) -> StateMap | None:
+    """The map to match cells and regimes to. A copy joins the run's inputs.
 
-
-def previous_map(run: Run, data: Data) -> StateMap | None:
-    """The map to match cells and regimes to. A copy joins the run's inputs."""
-    if not (run_id := earlier_run_id(run, data)):
+    It is the last one on other data, so trying settings on today's data leaves no trace in today's ids.
+    """
+    earlier = [one for one in standing(past.publications) if one.snapshot_digest != data.snapshot.digest]
+    if not earlier:
         return None
-    folder = run.target.run_folder(run_id) / FITTED
+    folder = run.target.run_folder(earlier[-1].run_id) / FITTED
     if not (model := load_if_sound(folder)):
         run.notes.append(
             f"The last map, in {folder}, is damaged or gone, so cells and regimes are numbered anew."
@@ -51,18 +79,22 @@ def previous_map(run: Run, data: Data) -> StateMap | None:
 
 
 @step("Compare with earlier forecasts")
-def add_past(run: Run, data: Data, analysis: Analysis) -> Analysis:
+def add_past(run: Run, past: Past, analysis: Analysis) -> Analysis:
     """Score the live record, and split the forecast's move since the last refresh."""
-    record = live_record(run)
-    if not is_live(run, data) or not (last := record.last()):
+    history = analysis.history
+    analysis = replace(
+        analysis, record=score_publications(past.publications, analysis.panel, history.spliced)
+    )
+    if not (past.last and past.observations):
         return analysis
-    analysis = replace(analysis, record=record.score(analysis.panel))
     try:
-        before = load_snapshot(run.target.run_folder(last.run_id) / SNAPSHOT)
-        return replace(
-            analysis, changes=explain_changes(last, before, analysis.history, analysis.outlook.published)
-        )
+        changes = explain_changes(past.last, past.observations, history, analysis.outlook.published)
     except RegimecastError as error:
-        cause = str(error).partition(". ")[0].rstrip(".")
-        run.notes.append(f"{cause}. Changes since run {last.run_id} are therefore not shown.")
+        _note_no_comparison(run, past.last, error)
         return analysis
+    return replace(analysis, changes=changes)
+
+
+def _note_no_comparison(run: Run, last: Publication, error: RegimecastError) -> None:
+    cause = str(error).partition(". ")[0].rstrip(".")
+    run.notes.append(f"{cause}. Nothing is therefore compared with run {last.run_id}.")

@@ -46,6 +46,7 @@ def of_refresh(refresh: Mapping[str, Any]) -> list[Metric]:
     values = {
         **{f"map/{name}": value for name, value in refresh["map"].items() if not isinstance(value, str)},
         f"expost{'_in_sample' if expost['in_sample_models'] else ''}/state_mae": expost["state_mae"],
+        "live/n_withdrawn": refresh["live"] and refresh["live"]["n_withdrawn"],
         "recession_probability": refresh["recession_probability"],
     }
     return metrics + as_metrics({name: value for name, value in values.items() if value is not None})

@@ -7,6 +7,7 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from regimecast.errors import RegimecastError
+from regimecast.runtime.mlflow_store import TARGET_TAG
 from regimecast.runtime.outcome import Summary
 from regimecast.runtime.version import code_version
 from regimecast.sources.snapshots import Snapshot, load_snapshot
@@ -32,7 +33,8 @@ def find_run(mlflow: MlflowClient, run_id: str) -> tuple[str, str]:
         return find_run(mlflow, parent)
     if run.info.status != "FINISHED" or "data_digest" not in run.data.params:
         raise RegimecastError(f"Run {run_id} is no finished run of regimecast. Choose another.")
-    return run_id, mlflow.get_experiment(run.info.experiment_id).name
+    experiment = mlflow.get_experiment(run.info.experiment_id)
+    return run_id, experiment.tags.get(TARGET_TAG, experiment.name)
 
 
 @step("Load the stored snapshot")

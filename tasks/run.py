@@ -51,6 +51,12 @@ class Run:
         self.experiment_id = experiment_for(mlflow, self.home, target.key)
         self.notes = list(target.notes)
         """What the summary should say about the run itself."""
+        self.trial = False
+
+    @property
+    def publishes(self) -> bool:
+        """Whether a refresh may enter the record and the registry."""
+        return not (self.as_of or self.trial)
 
     @contextmanager
     def alone(self) -> Iterator[None]:

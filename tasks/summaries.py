@@ -47,9 +47,11 @@ def of_refresh(name: str, analysis: Analysis) -> Summary:
     if outlook.recession_probability is not None:
         summary.append(f"Chance of a recession within 12 months: {chance(outlook.recession_probability)}.")
     summary.append(_record(analysis.backtest))
-    if analysis.record and len(analysis.record.losses):
-        live = analysis.record.scores().loc[PUBLISHED]
-        summary.append(f"Live record, {count(int(live['n']), 'outcome')}: {_judged(live)}")
+    if (record := analysis.record) and len(record.losses):
+        live, replay = record.scores().loc[PUBLISHED], " (a replay of old data)" * record.is_replay
+        summary.append(f"Live record{replay}, {count(int(live['n']), 'outcome')}: {_judged(live)}")
+    if record and record.withdrawn:
+        summary.append(f"Withdrawn from the record: {count(len(record.withdrawn), 'publication')}.")
     if changes := analysis.changes:
         summary.append(
             f"Since the last refresh (data to {when(changes.previous_origin)}): "

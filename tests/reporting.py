@@ -3,13 +3,17 @@
 import html
 import re
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
+import pandas as pd
 from synthetic import synthetic_levels
 
 from regimecast import Analysis, load_settings
 from regimecast.publish.record import LiveRecord
 from regimecast.refresh.changes import explain_changes
+from regimecast.refresh.publications import Withdrawal
+from regimecast.refresh.track_record import score_publications
 from regimecast.settings.load import with_values
 
 NAME = "<b>a</b>&%{y}"
@@ -41,6 +45,11 @@ def eventful_analysis(folder):
     earlier = analyse(folder / "panel.csv", levels[:-3], settings)
     record = LiveRecord(folder / "record")
     record.add(earlier.outlook, earlier.settings, "digest", "run")
+    live = replace(record.last(), published_at=datetime(2019, 10, 20))
+    withdrawn = replace(live, run_id="slip", withdrawal=Withdrawal(TITLE, datetime(2019, 10, 21)))
+    a_year = pd.DateOffset(years=1)
+    shifted = live.table.assign(origin=live.table["origin"] - a_year, date=live.table["date"] - a_year)
+    replay = replace(live, run_id="old", table=shifted)
     levels.iloc[-4, 0] *= 1.01
     levels.iloc[-1, 2] = np.nan
     now = analyse(
@@ -52,7 +61,7 @@ def eventful_analysis(folder):
         changes=explain_changes(
             record.last(), earlier.history.observations, now.history, now.outlook.published
         ),
-        record=record.score(now.panel),
+        record=score_publications([replay, withdrawn, live], now.panel),
         provenance={"Data digest": "abc123"},
     )
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App
 
 from regimecast.cli.data_commands import compare, init, inspect, search
-from regimecast.cli.run_commands import backtest, refresh, reproduce, scenario, serve, tune
+from regimecast.cli.run_commands import backtest, refresh, reproduce, scenario, serve, tune, withdraw
 from regimecast.errors import RegimecastError
 from regimecast.runtime.environment import switch_off_telemetry, without_secrets
 
@@ -25,6 +25,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     tune,
     scenario,
     reproduce,
+    withdraw,
     serve,
     init,
     inspect,

@@ -31,7 +31,7 @@ def init(*sources: str, out: str | None = None, overrides: Overrides = ()) -> No
 def inspect(
     target: Target = "demo", /, *, series: str | None = None, as_of: AsOf = None, overrides: Overrides = ()
 ) -> None:
-    """Show each series' coverage, gaps, outliers, stationarity, seasonality and transform.
+    """Show each series' coverage, gaps, outliers, stationarity, seasonality and transform, and doubtful data.
 
     Parameters
     ----------
@@ -42,6 +42,7 @@ def inspect(
 
     settings = load_settings(target, overrides)
 
+    from regimecast.prepare.checks import find_doubts
     from regimecast.prepare.history import History
     from regimecast.sources.fetch import fetch
 
@@ -49,6 +50,9 @@ def inspect(
     if series and series not in history.latest.series:
         raise RegimecastError(f"The panel has no series {series}. {suggest(series, history.latest.series)}")
     show_inspection(history, series)
+    for doubt in find_doubts(history):
+        if not doubt.is_accepted(settings.checks):
+            say(f"A refresh would stop: {doubt.problem} {doubt.remedy()}")
 
 
 def search(

@@ -21,10 +21,36 @@ Port = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))]
 
 
 def refresh(
-    target: Target = "demo", /, *, as_of: AsOf = None, overrides: Overrides = (), out: Out = None
+    target: Target = "demo",
+    /,
+    *,
+    as_of: AsOf = None,
+    overrides: Overrides = (),
+    out: Out = None,
+    publish: Annotated[bool | None, Parameter(negative="--trial")] = None,
 ) -> None:
-    """Fetch the data, map it, forecast, and write the report."""
-    _run("refresh", target=target, as_of=as_of, overrides=overrides, out=out)
+    """Fetch the data, check them, map them, forecast, and write the report.
+
+    Parameters
+    ----------
+    publish
+        A trial enters no live record and registers no model. By default, a run is one if --set makes it
+        forecast less than the last refresh.
+    """
+    _run("refresh", target=target, as_of=as_of, overrides=overrides, out=out, publish=publish)
+
+
+def withdraw(run_id: str, /, *, reason: Annotated[str, Parameter(show_default=False)] = "") -> None:
+    """Take a published forecast back, restore the champion, and let a corrected run count.
+
+    Parameters
+    ----------
+    run_id
+        The refresh's id in MLflow.
+    reason
+        What was wrong. Every later report shows it.
+    """
+    _run("withdraw", run_id=run_id, reason=reason)
 
 
 def backtest(target: Target = "demo", /, *, overrides: Overrides = (), out: Out = None) -> None:
@@ -150,5 +176,5 @@ def _check(flow: str, parameters: dict[str, Any]) -> None:
         with_scenario(
             settings, parameters["assume"], parameters["shocks"], parameters["start_regime"], "2000-01"
         )
-    if parameters["out"]:
+    if parameters.get("out"):
         prepare_out(parameters["out"], Home.find(), flow)

@@ -19,6 +19,7 @@ TOLERANCE = 0.01
 class Verdict:
     no_worse: bool
     reason: str
+    compared: bool = True
 
 
 def compare_with_champion(
@@ -39,7 +40,7 @@ def compare_with_champion(
     rows = pd.concat([ours, theirs.assign(model="champion")])
     rows = rows[rows.duplicated(keys, keep=False)]
     if rows.empty:
-        return Verdict(False, "The new settings and the champion's share no scored forecast.")
+        return Verdict(False, "The new settings and the champion's share no scored forecast.", compared=False)
     ratio = 1 - skill(rows, "champion")[PUBLISHED]
     return Verdict(
         bool(ratio <= 1 + TOLERANCE),

@@ -1,8 +1,10 @@
 """The panel as it is known today, and as it was known at each past origin."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ from regimecast.prepare.gaps import span
 from regimecast.prepare.layout import Layout
 from regimecast.prepare.notes import describe_panel
 from regimecast.prepare.recipes import Input, Recipe
-from regimecast.prepare.screening import Fault, find_fault, values_needed
+from regimecast.prepare.screening import Fault, find_fault, values_needed, values_needed_earlier
 from regimecast.settings import Settings
 from regimecast.settings.limits import check_path_count
 from regimecast.sources.observations import Observations
@@ -36,16 +38,23 @@ class History:
     def __init__(self, observations: Observations, settings: Settings, as_of: str | None = None) -> None:
         self.observations = observations
         self._targets = settings.targets
-        self._layout = layout = Layout(observations, settings, as_of)
+        self.layout = layout = Layout(observations, settings, as_of)
         self.recipes, dropped, end = _choose_series(layout)
         check_path_count(settings, len(self.recipes))
         self._index = layout.index[: end + 1]
         self._lags = {part: layout.lag(part, end) for recipe in self.recipes for part in recipe.inputs}
 
         values = {recipe.name: layout.newest(recipe)[: end + 1] for recipe in self.recipes}
+        self._needed = {one.name: values_needed_earlier(one, values[one.name]) for one in self.recipes}
         panel = self._assemble(values, self._index, strict=True)
         notes = (*observations.notes, *layout.notes(self.recipes), *describe_panel(panel, dropped))
         self.latest: Panel = replace(panel, notes=notes)
+
+    def with_notes(self, notes: Sequence[str]) -> Self:
+        """A copy whose latest panel leads with these notes."""
+        noted = copy(self)
+        noted.latest = replace(self.latest, notes=(*notes, *self.latest.notes))
+        return noted
 
     def at(self, origin: pd.Period, window: int | None = None) -> Panel:
         """Return the panel known at `origin`, or its last `window` periods.
@@ -72,17 +81,23 @@ class History:
     def vintage_at(self, origin: pd.Period) -> str | None:
         """The day of the newest release that `at(origin)` uses, or None where lags stand in for all."""
         period = pd.Period(origin, self._index.freq).ordinal
-        layout, today = self._layout, period == self.latest.origin.ordinal
+        layout, today = self.layout, period == self.latest.origin.ordinal
         days = [layout.newest_release(part) if today else layout.release(part, period) for part in self._lags]
         return max((str(day) for day in days if day is not None), default=None)
 
     @cached_property
+    def spliced(self) -> list[str]:
+        """The series that rest on a column with a declared break."""
+        columns = {one.column for one in self.layout.splices}
+        return [one.name for one in self.recipes if columns & {part.column for part in one.inputs}]
+
+    @cached_property
     def basis(self) -> str:
         """What past panels are made from, as a phrase."""
-        if not any(self._layout.has_vintages(part) for part in self._lags):
+        if not any(self.layout.has_vintages(part) for part in self._lags):
             return PRESENT_LAGS
         origins = range(self.earliest_origin.ordinal, self.latest.origin.ordinal)
-        if all(self._layout.release(part, origin) is not None for origin in origins for part in self._lags):
+        if all(self.layout.release(part, origin) is not None for origin in origins for part in self._lags):
             return "true vintages"
         return f"true vintages where stored, else {PRESENT_LAGS}"
 
@@ -92,9 +107,9 @@ class History:
         starts = []
         for recipe in self.recipes:
             if recipe.name in self.latest.targets:
-                rows = np.flatnonzero(~np.isnan(self._layout.newest(recipe)))
+                rows = np.flatnonzero(~np.isnan(self.layout.newest(recipe)))
                 starts.append(
-                    rows[values_needed(recipe) - 1] + max(self._lags[part] for part in recipe.inputs)
+                    rows[self._needed[recipe.name] - 1] + max(self._lags[part] for part in recipe.inputs)
                 )
         for origin in self._index[min(starts) : -1]:
             try:
@@ -105,10 +120,10 @@ class History:
 
     def _known(self, part: Input, stop: int) -> np.ndarray:
         """An input's first `stop` periods, as known at the last of them."""
-        values = self._layout.columns[part][:stop]
+        values = self.layout.columns[part][:stop]
         if stop == len(self._index):
             return values
-        if (vintage := self._layout.vintage(part, stop - 1)) is not None:
+        if (vintage := self.layout.vintage(part, stop - 1)) is not None:
             values = vintage[:stop]
             # A vintage holds later days than today's forecast has, so those are still cut as today's are.
             if part.frequency not in ("daily", "weekly"):
@@ -118,7 +133,7 @@ class History:
     def _readings(self, recipe: Recipe, levels: np.ndarray, origin: pd.Period, log: bool) -> Readings:
         """A series' readings for the rows of its `levels`, which end at `origin`, and for one more."""
         stop = origin.ordinal - self._index[0].ordinal + 1
-        readings = self._layout.readings(recipe, stop - 1 if stop < len(self._index) else None)
+        readings = self.layout.readings(recipe, stop - 1 if stop < len(self._index) else None)
         return readings[stop - len(levels) : stop + 1].through(span(levels).stop, positive=log)
 
     def _assemble(self, values: Mapping[str, np.ndarray], index: pd.PeriodIndex, strict: bool) -> Panel:
@@ -127,9 +142,9 @@ class History:
         for recipe in self.recipes:
             name = recipe.name
             try:
-                if fault := find_fault(recipe, values[name], index, self._layout.per_year):
+                if fault := find_fault(recipe, values[name], index, self.layout.per_year, self._needed[name]):
                     raise RegimecastError(fault.message(name))
-                fit = fit_quarters if self._layout.holds(recipe) else fit_series
+                fit = fit_quarters if self.layout.holds(recipe) else fit_series
                 levels[name], transforms[name] = fit(recipe, values[name], index)
             except RegimecastError as error:
                 if strict:
@@ -152,7 +167,7 @@ class History:
             info={recipe.name: recipe.info for recipe in kept},
             country=self.observations.country,
             outliers={recipe.name: recipe.outlier_rule for recipe in kept if recipe.outlier_rule},
-            release_lags={recipe.name: recipe.release_lag for recipe in kept if self._layout.holds(recipe)},
+            release_lags={recipe.name: recipe.release_lag for recipe in kept if self.layout.holds(recipe)},
             readings={
                 one.name: self._readings(one, levels[one.name][first:], index[-1], transforms[one.name].log)
                 for one in kept
@@ -168,7 +183,9 @@ def _choose_series(layout: Layout) -> tuple[list[Recipe], dict[str, Fault], int]
     def screen(recipes: list[Recipe], stop: int, per_year: int | None) -> list[Recipe]:
         index = layout.index[:stop]
         for recipe in recipes:
-            if fault := find_fault(recipe, layout.newest(recipe)[:stop], index, per_year):
+            if fault := find_fault(
+                recipe, layout.newest(recipe)[:stop], index, per_year, values_needed(recipe)
+            ):
                 if recipe.named:
                     raise RegimecastError(fault.message(recipe.name))
                 dropped[recipe.name] = fault

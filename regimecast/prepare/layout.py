@@ -11,6 +11,7 @@ from regimecast.panel.frequency import first_day, infer_frequency, months_of
 from regimecast.panel.readings import Readings, read_at
 from regimecast.prepare.gaps import span
 from regimecast.prepare.recipes import Input, Recipe, make_recipes
+from regimecast.prepare.splicing import splice
 from regimecast.settings import Settings
 from regimecast.settings.section import parse_month
 from regimecast.sources.observations import Observations, RawSeries
@@ -21,7 +22,8 @@ class Layout:
     """Each input as an array over `index`, NaN where it has no value. Nothing is filled or fitted here."""
 
     def __init__(self, observations: Observations, settings: Settings, as_of: str | None) -> None:
-        self._series = _cut(observations, as_of) if as_of else observations.series
+        series = _cut(observations, as_of) if as_of else observations.series
+        self._series, self.splices = splice(series, settings.checks.breaks)
         self._start = np.datetime64(settings.source.start or "1000-01", "D")
         self._newest = {column: self._known_on(column) for column in self._series}
         self.recipes = make_recipes(self._newest, settings)
@@ -58,6 +60,10 @@ class Layout:
     def newest(self, recipe: Recipe) -> np.ndarray:
         """A series' values in the newest vintage."""
         return recipe.combine([self.columns[part] for part in recipe.inputs])
+
+    def raw(self, part: Input) -> RawSeries:
+        """An input's newest vintage at its own dates, after any splice."""
+        return self._newest[part.column]
 
     def holds(self, series: Recipe | Input) -> bool:
         """Whether this is a quarterly series in a monthly panel."""
@@ -108,7 +114,8 @@ class Layout:
         )
 
     def notes(self, recipes: list[Recipe]) -> Iterator[str]:
-        """Name each running month's newest day, and the months that are too thin to use."""
+        """Name the splices, each running month's newest day, and the months that are too thin to use."""
+        yield from (one.note for one in self.splices)
         lost, running = defaultdict(list), defaultdict(list)
         for recipe in recipes:
             if recipe.frequency in ("daily", "weekly"):

@@ -25,8 +25,13 @@ def values_needed(recipe: Recipe) -> int:
     return MIN_YEARS * (4 if recipe.frequency == "quarterly" else 12)
 
 
+def values_needed_earlier(recipe: Recipe, values: np.ndarray) -> int:
+    """At a past origin. A series with just enough values spares its last, to check a forecast against."""
+    return min(values_needed(recipe), int((~np.isnan(values)).sum()) - 1)
+
+
 def find_fault(
-    recipe: Recipe, values: np.ndarray, index: pd.PeriodIndex, per_year: int | None
+    recipe: Recipe, values: np.ndarray, index: pd.PeriodIndex, per_year: int | None, needed: int
 ) -> Fault | None:
     """Return what keeps a series out of a panel that ends where `index` does.
 
@@ -35,7 +40,7 @@ def find_fault(
     if recipe.frequency == "yearly":
         return Fault("has fewer than four values a year", "Use a monthly or quarterly series in its place.")
     rows = (~np.isnan(values)).nonzero()[0]
-    if len(rows) < (needed := values_needed(recipe)):
+    if len(rows) < needed:
         unit = "quarters" if recipe.frequency == "quarterly" else "months"
         problem = f"has {len(rows)} {unit} up to {index[-1]}, but {needed} are needed"
         return Fault(problem, "Supply a longer history, choose a later origin, or leave it out.")

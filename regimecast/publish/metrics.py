@@ -8,6 +8,7 @@ import pandas as pd
 
 from regimecast.evaluate.backtest import Backtest
 from regimecast.refresh.analysis import Analysis
+from regimecast.refresh.track_record import TrackRecord
 
 
 class Scored(Protocol):
@@ -70,8 +71,12 @@ def refresh_metrics(analysis: Analysis) -> dict[str, Any]:
             "models": _plain(expost),
         },
         "backtest": backtest_metrics(analysis.backtest),
-        "live": {"models": _plain(analysis.record)} if analysis.record else None,
+        "live": _live(analysis.record) if analysis.record else None,
     }
+
+
+def _live(record: TrackRecord) -> dict[str, Any]:
+    return {"models": _plain(record), "replay": record.is_replay, "n_withdrawn": len(record.withdrawn)}
 
 
 def _plain(result: Scored) -> dict[str, dict[str, Any]]:

@@ -1,6 +1,7 @@
 """The live record: every forecast as it was published, scored as its outcomes arrive."""
 
 import json
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,8 +11,10 @@ import pyarrow.parquet as pq
 from regimecast.errors import RegimecastError
 from regimecast.models.registry import BENCHMARKS, PUBLISHED
 from regimecast.panel import Panel
+from regimecast.publish.withdrawals import read_withdrawals
 from regimecast.refresh.outlook import Outlook
-from regimecast.refresh.track_record import Publication, TrackRecord, score_publications
+from regimecast.refresh.publications import Publication, Withdrawal, standing
+from regimecast.refresh.track_record import TrackRecord, score_publications, sizes_at
 from regimecast.settings import Settings
 from regimecast.support.disk import check_format, replacing
 
@@ -25,7 +28,8 @@ class LiveRecord:
         self.folder = folder
 
     def add(self, outlook: Outlook, settings: Settings, snapshot_digest: str, run_id: str) -> Path:
-        transforms = {name: kind.name for name, kind in outlook.published.panel.transforms.items()}
+        panel = outlook.published.panel
+        transforms = {name: kind.name for name, kind in panel.transforms.items()}
         rows = outlook.table[outlook.table["model"].isin((PUBLISHED, *BENCHMARKS))]
         table = pa.Table.from_pandas(
             rows.assign(transform=rows["series"].map(transforms)), preserve_index=False
@@ -35,7 +39,8 @@ class LiveRecord:
             "run_id": run_id,
             "published_at": datetime.now(UTC).isoformat(),
             "snapshot_digest": snapshot_digest,
-            "per_year": outlook.published.panel.per_year,
+            "per_year": panel.per_year,
+            "sizes": sizes_at(panel, panel.origin).filter(panel.targets).to_dict(),
             "settings": settings.model_dump(mode="json", exclude_unset=True),
         }
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -51,12 +56,13 @@ class LiveRecord:
         return path
 
     def publications(self) -> list[Publication]:
-        """Oldest first."""
-        return [_read(path) for path in self._paths()]
+        """Oldest first, the withdrawn ones too."""
+        withdrawals = read_withdrawals(self.folder)
+        return [_read(path, withdrawals) for path in self._paths()]
 
     def last(self) -> Publication | None:
-        paths = self._paths()
-        return _read(paths[-1]) if paths else None
+        """The standing publication on the newest data."""
+        return next(reversed(standing(self.publications())), None)
 
     def score(self, truth: Panel) -> TrackRecord | None:
         """Score the publications so far on the panel's calendar; None without any."""
@@ -66,7 +72,7 @@ class LiveRecord:
         return sorted(self.folder.glob("[0-9]" * 6 + ".parquet"))
 
 
-def _read(path: Path) -> Publication:
+def _read(path: Path, withdrawals: Mapping[str, Withdrawal]) -> Publication:
     try:
         table = pq.read_table(path, page_checksum_verification=True)
         facts = json.loads((table.schema.metadata or {})[b"regimecast"])
@@ -83,4 +89,6 @@ def _read(path: Path) -> Publication:
         facts["per_year"],
         facts["settings"],
         table.to_pandas(),
+        facts.get("sizes", {}),
+        withdrawals.get(facts["run_id"]),
     )

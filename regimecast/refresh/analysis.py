@@ -11,6 +11,7 @@ from regimecast.evaluate.expost import ExPost, evaluate_expost
 from regimecast.markov.continuation import continue_map
 from regimecast.markov.state_map import StateMap, map_states
 from regimecast.panel import Panel
+from regimecast.prepare.checks import check_data
 from regimecast.prepare.history import History
 from regimecast.refresh.changes import Changes
 from regimecast.refresh.outlook import Outlook, forecast_outlook
@@ -35,11 +36,13 @@ class Analysis:
     record: TrackRecord | None = None
     provenance: dict[str, str] = field(default_factory=dict)
     """Labelled facts for the report, such as the data digest and the code version."""
+    trial: bool = False
+    """It is kept out of the record and the registry."""
 
     @classmethod
     def run(cls, settings: Settings, as_of: str | None = None) -> Self:
-        """A refresh's calculations in this process, with no flow, no tracking and nothing stored."""
-        return cls.of(History(fetch(settings), settings, as_of), settings)
+        """A refresh's checks and calculations in this process, with no flow and nothing stored."""
+        return cls.of(check_data(History(fetch(settings), settings, as_of), settings.checks), settings)
 
     @classmethod
     def of(

@@ -12,7 +12,7 @@ from regimecast.models.run import draw
 from regimecast.panel import Panel
 from regimecast.panel.readings import Readings
 from regimecast.prepare.history import History
-from regimecast.refresh.track_record import Publication
+from regimecast.refresh.publications import Publication
 from regimecast.sources.compare import compare
 from regimecast.sources.observations import Observations
 

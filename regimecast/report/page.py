@@ -28,6 +28,7 @@ from regimecast.sources.sample import NOTE as HISTORICAL
 from regimecast.support.phrases import count, period_word
 
 FIRST_NOTES = 2
+TRIAL = "This is a trial, not the published forecast. It enters no record."
 
 
 def write_report(analysis: Analysis, path: str | Path) -> None:
@@ -41,7 +42,7 @@ def write_report(analysis: Analysis, path: str | Path) -> None:
         "Dynamics": dynamics_tab(analysis, view, chronology),
         "Data": data_tab(analysis, chronology),
     }
-    notices = [HISTORICAL] * (HISTORICAL in panel.notes)
+    notices = [TRIAL] * analysis.trial + [HISTORICAL] * (HISTORICAL in panel.notes)
     notes = [note for note in panel.notes if note not in (*notices, NOTICE)]
     # Late starts and releases are routine, so other notes go first.
     notes.sort(key=lambda note: note.startswith(("Released", "Starting")))

@@ -11,6 +11,7 @@ from regimecast.evaluate.significance import CONFIDENCE
 from regimecast.models.registry import BENCHMARKS, CHAIN, PUBLISHED, YARDSTICK
 from regimecast.panel import Panel
 from regimecast.refresh.analysis import Analysis
+from regimecast.refresh.publications import FRESH_MONTHS
 from regimecast.refresh.track_record import TrackRecord
 from regimecast.report import record_figures as figures
 from regimecast.report.blocks import Cell, Plot, Section, Table, series_cell
@@ -19,8 +20,8 @@ from regimecast.report.trust import (
     basis_sentence,
     coverage_sentence,
     headline_horizon,
-    live_sentences,
     origin_span,
+    scores_sentence,
     series_scores,
     usual_miss,
 )
@@ -49,7 +50,8 @@ def record_tab(analysis: Analysis, chronology: Chronology | None) -> Iterator[Se
     backtest, panel = analysis.backtest, analysis.panel
     names = leading_first(panel, panel.targets)
     if analysis.record:
-        yield _live(analysis.record, panel, names)
+        yield from (_live(part, panel, names) for part in analysis.record.parts())
+        yield from _withdrawn(analysis.record)
     if len(backtest.losses) and len(series_scores(backtest)):
         yield _backtest(analysis, names)
         yield _calibration(backtest)
@@ -61,10 +63,15 @@ def record_tab(analysis: Analysis, chronology: Chronology | None) -> Iterator[Se
 
 
 def _live(record: TrackRecord, panel: Panel, names: list[str]) -> Section:
-    text = [
-        "These forecasts were published before their outcomes were known. No backtest enters them.",
-        *live_sentences(record),
-    ]
+    fresh = count(FRESH_MONTHS[panel.per_year], "month")
+    basis = (
+        f"These forecasts were published over {fresh} after their data end, or after newer data had been "
+        "loaded. Outcomes were known by then, so they are a replay and no evidence of foresight."
+        if record.is_replay
+        else f"Each of these forecasts was published within {fresh} of the end of its data, and before "
+        "any newer data were loaded. No backtest enters them."
+    )
+    text = [basis, scores_sentence(record)]
     blocks: list[Table | Plot] = [
         Plot.by_series(
             panel, names, lambda name: figures.past_forecasts.spec(record, panel, name), width="full"
@@ -72,7 +79,27 @@ def _live(record: TrackRecord, panel: Panel, names: list[str]) -> Section:
     ]
     if len(record.losses):
         blocks.insert(0, _scores_table("Published forecasts, scored so far", record.scores(), SCORES_NOTE))
-    return Section("Live record", text, blocks)
+    return Section("Live record (replay)" if record.is_replay else "Live record", text, blocks)
+
+
+def _withdrawn(record: TrackRecord) -> Iterator[Section]:
+    rows = [
+        [
+            when(one.origin),
+            f"{one.published_at:%Y-%m-%d}",
+            f"{one.withdrawal.withdrawn_at:%Y-%m-%d}",
+            one.run_id,
+            one.withdrawal.reason,
+        ]
+        for one in record.withdrawn
+        if one.withdrawal
+    ]
+    if rows:
+        text = "These forecasts are kept, but enter no score. A corrected one counts in their place."
+        head: list[Cell] = ["Data to", "Published", "Withdrawn", "Run", "Reason"]
+        yield Section(
+            "Withdrawn", [text], [Table(f"{count(len(rows), 'publication')} withdrawn", head, rows, n_text=5)]
+        )
 
 
 def _backtest(analysis: Analysis, names: list[str]) -> Section:

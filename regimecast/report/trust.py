@@ -117,19 +117,26 @@ def basis_sentence(backtest: Backtest) -> str:
 
 
 def live_sentences(record: TrackRecord | None) -> list[str]:
-    """The live record in one sentence, if there is one."""
+    """The live record in one paragraph, if there is one."""
     if record is None:
         return []
+    n = len(record.withdrawn)
+    withdrawn = f" {count(n, 'publication')} {'was' if n == 1 else 'were'} withdrawn." * bool(n)
+    return [scores_sentence(record) + withdrawn]
+
+
+def scores_sentence(record: TrackRecord) -> str:
     scored = record.losses[record.losses["model"] == PUBLISHED]
     if scored.empty:
-        return ["No forecast published so far has an outcome yet."]
+        return f"No {'replayed' if record.is_replay else 'live'} forecast has an outcome yet."
     own = record.scores().loc[PUBLISHED]
     skill, n_origins = own[SKILL], scored["origin"].nunique()
     errors = f"errors were {skill_phrase(skill)} the random walk's, and " * bool(np.isfinite(skill))
-    return [
-        f"Live, over {count(n_origins, 'published forecast')} with outcomes, {errors}the 80% ranges held "
+    return (
+        f"{'In a replay of old data' if record.is_replay else 'Live'}, over "
+        f"{count(n_origins, 'published forecast')} with outcomes, {errors}the 80% ranges held "
         f"{percent(own['coverage80'])}.{' It is early to judge by that.' * (n_origins < 12)}"
-    ]
+    )
 
 
 def origin_span(origins: pd.DatetimeIndex, per_year: int) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 import requests
 import sqlalchemy
 from mlflow import MlflowClient
+from mlflow.entities import ViewType
 
 from regimecast.errors import RegimecastError, reason_for
 from regimecast.runtime.environment import without_secrets
@@ -16,6 +17,7 @@ from regimecast.runtime.home import Home
 from regimecast.runtime.mlflow_private import create_database, move_artifacts
 
 _SCHEMES = ("http", "postgresql", "mysql", "mssql", "sqlite")
+TARGET_TAG = "regimecast.target"
 
 
 def outside_uri() -> str:
@@ -60,15 +62,20 @@ def open_store(home: Home) -> MlflowClient:
 
 
 def experiment_for(mlflow: MlflowClient, home: Home, name: str) -> str:
-    """The id of the experiment of that name, made or restored if need be."""
+    """The id of a target's experiment, made or restored if need be. A tag finds it after a renaming."""
     with home.lock("mlflow-store"):
-        if experiment := mlflow.get_experiment_by_name(name):
+        tagged = mlflow.search_experiments(ViewType.ALL, filter_string=f"tags.`{TARGET_TAG}` = '{name}'")
+        experiment = tagged[0] if tagged else mlflow.get_experiment_by_name(name)
+        if experiment and experiment.tags.get(TARGET_TAG, name) == name:
             if experiment.lifecycle_stage != "active":
                 mlflow.restore_experiment(experiment.experiment_id)
+            if not tagged:
+                mlflow.set_experiment_tag(experiment.experiment_id, TARGET_TAG, name)
             return experiment.experiment_id
         location = None if is_remote() else (home.folder("artifacts") / name).as_uri()
-        # Without this tag the UI has to guess whether the experiment is about language models.
-        return mlflow.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
+        # Without the kind, the UI has to guess whether the experiment is about language models.
+        tags = {TARGET_TAG: name, "mlflow.experimentKind": "custom_model_development"}
+        return mlflow.create_experiment(f"{name} (target)" if experiment else name, location, tags)
 
 
 def check_artifact_store(mlflow: MlflowClient, run_id: str, file: Path) -> None:

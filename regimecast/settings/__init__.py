@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from regimecast.settings.checks import CheckSettings
 from regimecast.settings.data import NamedSeries, PrepareSettings, SourceSettings
 from regimecast.settings.ensemble import EnsembleSettings, RegimeSettings
 from regimecast.settings.evaluation import BacktestSettings, ExPostSettings, RecessionSettings, TuneSettings
@@ -28,6 +29,7 @@ class Settings(Section):
     targets: Names | None = Field(default=None, min_length=1)
     """The series to forecast; the others are predictors only. Default: all."""
     prepare: PrepareSettings = Field(default_factory=PrepareSettings)
+    checks: CheckSettings = Field(default_factory=CheckSettings)
 
     horizon: int = Field(default=12, ge=1, le=120)
     """Periods ahead."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from regimecast.settings.data import SeriesSettings, series_by_name
 
-_GRID = "tune.grid."
+_FREE_KEYS = ("tune.grid.", "checks.accept.", "checks.breaks.")
 
 
 def assign(values: dict[str, Any], key: str, value: Any) -> None:
@@ -15,8 +15,8 @@ def assign(values: dict[str, Any], key: str, value: Any) -> None:
     elif parts[0] == "series":
         _spell_out_series(values)
         parts = ["series", *_name_then_keys(parts[1:], values["series"], value)]
-    elif key.startswith(_GRID):
-        parts = ["tune", "grid", key.removeprefix(_GRID)]
+    elif key.startswith(_FREE_KEYS):
+        parts = key.split(".", 2)
     for section in parts[:-1]:
         if not isinstance(values.get(section), dict):
             values[section] = {}

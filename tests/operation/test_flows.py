@@ -86,35 +86,6 @@ def test_the_flow_gives_the_librarys_numbers_and_as_of_stays_off_the_record(pyth
     assert "expost/drift/mae" in keys
 
 
-def test_the_champion_moves_only_for_sound_data_and_settings_that_are_no_worse(python_desk, tmp_path):
-    good, bad = "ensemble.members=[regime, autoregression]", "ensemble.members=[msm]"
-    config = write_panel(tmp_path, name="contest")
-
-    def wins(override):
-        outcome = refresh(config, overrides=[override])
-        return python_desk.champions()["contest"] == outcome.run_id, outcome.markdown()
-
-    assert wins(bad)[0]
-    won, summary = wins(good)
-    assert won
-    assert "common origins" in summary
-    assert not wins(bad)[0]
-
-    rescaled = synthetic_levels(160, 3)
-    rescaled.iloc[140, 0] *= 1000
-    write_panel(tmp_path, 141, "contest", rescaled)
-    won, summary = wins(good)
-    assert not won
-    assert "Check its units" in summary
-
-    n_published = len(published_ids(python_desk, "contest"))
-    write_panel(tmp_path, 130, "contest")
-    assert not wins(good)[0]
-    assert len(published_ids(python_desk, "contest")) == n_published
-    write_panel(tmp_path, 141, "contest")
-    assert wins(good)[0]
-
-
 def test_files_with_one_stem_keep_their_own_record_and_champion(python_desk, tmp_path):
     first, second = (refresh(write_panel(tmp_path / folder, name="twin")) for folder in "ab")
     champions = {name: run for name, run in python_desk.champions().items() if name.startswith("twin")}

@@ -2,16 +2,12 @@
 
 import random
 
-import numpy as np
 import pytest
 from operating import free_port, webhook
-from synthetic import synthetic_levels
 
 from regimecast.errors import RegimecastError
 from regimecast.flows.assumptions import with_scenario
-from regimecast.panel import Panel
 from regimecast.runtime import files
-from regimecast.runtime.data_checks import data_faults
 from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.faults import explaining_faults
 from regimecast.runtime.home import Home
@@ -115,21 +111,6 @@ def test_an_unreadable_state_file_is_named(tmp_path, text, message):
     (tmp_path / "latest.json").write_text(text)
     with pytest.raises(RegimecastError, match=rf"latest\.json.*{message}"):
         files.read_state(tmp_path / "latest.json")
-
-
-def test_data_checks_catch_old_cut_and_rescaled_data():
-    levels = synthetic_levels()
-    champion, rescaled, recession = Panel.from_levels(levels[:-1]), levels.copy(), levels.copy()
-    rescaled.iloc[-1, 1] *= 1000
-    recession.iloc[-1, 1] *= np.exp(-0.15)
-
-    def faults(levels, same_series=True):
-        return " ".join(data_faults(Panel.from_levels(levels), champion, same_series))
-
-    assert faults(levels) == faults(recession) == faults(levels[100:], same_series=False) == ""
-    assert "before the champion's" in faults(levels[:-2])
-    assert "observations" in faults(levels[100:])
-    assert "s1 moves in 2019-12" in faults(rescaled)
 
 
 def test_secrets_are_masked(monkeypatch):

@@ -6,7 +6,9 @@ import pytest
 from data_helpers import history_from, prepared, raw
 from synthetic import synthetic_levels
 
+from regimecast import Analysis
 from regimecast.errors import RegimecastError
+from regimecast.settings import Settings
 
 ORIGIN = pd.Period("2012-06")
 
@@ -97,6 +99,15 @@ def test_unusable_series_are_dropped_by_name_and_cut_nothing():
     assert all(
         any(name in note for note in panel.notes) for name in ("short", "flat", "dead", "late", "yearly")
     )
+
+
+@pytest.mark.parametrize(("n_periods", "freq"), [(36, "M"), (12, "Q")])
+def test_the_least_history_that_the_message_asks_for_is_enough_for_a_refresh(n_periods, freq):
+    levels = synthetic_levels(n_periods, 2, freq=freq)
+    with pytest.raises(RegimecastError, match=f"but {n_periods} are needed"):
+        prepared(levels[1:])
+    backtest = Analysis.of(prepared(levels), Settings(n_paths=50)).backtest
+    assert backtest.leaderboard.loc["ensemble", "n"] == 2
 
 
 @pytest.mark.parametrize(
