@@ -24,7 +24,7 @@ def fit_series(recipe: Recipe, values: np.ndarray, index: pd.PeriodIndex) -> tup
     name: str = FRED_MD_CODES[recipe.info.code or 1] if how.transform == "fred_md" else how.transform
     log = TRANSFORMS[name].log if name in TRANSFORMS else False
     if name not in TRANSFORMS or how.hp == "cycle":
-        log = not recipe.is_rate and not (values <= 0).any()
+        log = recipe.takes_logs(values, 12 if index.freqstr == "M" else 4)
     elif log:
         _check_domain(recipe.name, name, values, index)
 

@@ -34,6 +34,7 @@ def inspect_series(history: History, names: Collection[str] | None = None) -> pd
         observed = panel.observed[name].iloc[covered][::-stride][::-1]
         steps = panel.working[name][observed.index].diff().dropna()
         changes = panel.transformed[name][observed.index].dropna().to_numpy()
+        levels = panel.levels[name][observed.index].to_numpy()
         rows[name] = {
             "frequency": recipe.frequency,
             "first": observed.index[0],
@@ -42,7 +43,7 @@ def inspect_series(history: History, names: Collection[str] | None = None) -> pd
             "outliers": tuple(steps.index[panel.outliers.get(name, OutlierRule()).find(steps.to_numpy())]),
             "transform": panel.transforms[name].name,
             "adf_p": adf_pvalue(changes) if len(changes) >= 8 else np.nan,
-            "adf_rule": adf_transform(panel.levels[name][observed.index].to_numpy(), recipe.is_rate),
+            "adf_rule": adf_transform(levels, not recipe.takes_logs(levels, panel.per_year // stride)),
             "seasonal_p": _seasonal_pvalue(steps.iloc[-_SEASONAL_YEARS * panel.per_year // stride :]),
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("series")

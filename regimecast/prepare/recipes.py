@@ -10,6 +10,7 @@ from regimecast.errors import RegimecastError, suggest
 from regimecast.panel import SeriesInfo
 from regimecast.panel.frequency import Frequency, infer_frequency, to_months
 from regimecast.prepare.outliers import OutlierRule
+from regimecast.prepare.scale import looks_like_a_rate, on_grid
 from regimecast.settings import Settings
 from regimecast.settings.data import SeriesSettings
 from regimecast.sources.observations import RawSeries
@@ -41,10 +42,12 @@ class Recipe:
     info: SeriesInfo
     named: bool
     """The user asked for this series, so it may not be dropped quietly."""
+    in_basis_points: bool
+    """Its first values have at most two decimals, as interest rates are quoted."""
 
     @cached_property
     def is_rate(self) -> bool:
-        """Whether changes in the series mean more as differences than as ratios."""
+        """Whether its units or its making say that changes mean more as differences than as ratios."""
         by_units = any(word in self.info.units.lower() for word in _RATE_UNITS)
         return by_units or self.info.code in _UNLOGGED_CODES or self.how.spread is not None
 
@@ -70,6 +73,13 @@ class Recipe:
         if chosen is None or chosen.rule == "none":
             return None
         return OutlierRule(chosen.rule, chosen.threshold, chosen.replace)
+
+    def takes_logs(self, values: np.ndarray, per_year: int) -> bool:
+        """Whether changes mean more as ratios: by the units or the code, else by these values."""
+        if self.is_rate or (values <= 0).any():
+            return False
+        is_described = bool(self.info.units or self.info.code)
+        return is_described or not looks_like_a_rate(values, per_year, self.in_basis_points)
 
     def combine(self, parts: list[np.ndarray]) -> np.ndarray:
         """Return the series from its inputs on one calendar. A ratio to zero is infinite."""
@@ -106,7 +116,8 @@ def make_recipes(columns: Mapping[str, RawSeries], settings: Settings) -> list[R
         if transform == "fred_md" and info.code is None:
             raise RegimecastError(f"{name} has no FRED-MD code. Give it another transform, such as adf.")
         named = name in listed or name in (settings.targets or ())
-        recipes.append(Recipe(name, inputs, how, info, named))
+        in_basis_points = bool(on_grid(columns[inputs[0].column].values[:12], 0.01).all())
+        recipes.append(Recipe(name, inputs, how, info, named, in_basis_points))
     return recipes
 
 

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from data_helpers import history_from, read
 
+from regimecast.prepare.history import History
+from regimecast.settings import Settings
 from regimecast.sources.compare import compare
 
 SPANS = {
@@ -34,7 +36,10 @@ def test_each_download_loads_with_no_options(reference_dir, name):
 
 
 def test_the_articles_panel_matches_r(reference_dir):
-    ours = history_from(reference_dir / "data/hvt/macro_eco_data_2024.csv").latest.transformed.dropna()
+    settings = Settings(prepare={"transform": "yoy_log"})
+    ours = History(
+        read(reference_dir / "data/hvt/macro_eco_data_2024.csv"), settings
+    ).latest.transformed.dropna()
     theirs = pd.read_csv(reference_dir / "reference/hvt/transformed.csv", index_col=0)
     assert list(ours.index.astype(str)) == list(theirs.index)
     np.testing.assert_allclose(ours, theirs, atol=2e-4)
