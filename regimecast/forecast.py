@@ -82,11 +82,15 @@ class Forecast:
         return self.values()[:, self.panel.n_nowcast :]
 
     def values(self, scale: Scale = "transformed") -> np.ndarray:
-        """Paths on a scale, nowcast steps included, in the shape of `working`."""
+        """Paths on a scale, nowcast steps included, in the shape of `working`.
+
+        The level is NaN in a month for which a series is never published.
+        """
         if scale == "transformed":
             return self._transformed
-        levels = self._held.copy(order="K")
-        return np.exp(levels, out=levels, where=self.panel.logged[self.panel.target_columns])
+        levels, panel = self._held.copy(order="K"), self.panel
+        levels[:, panel.skipped[self.periods.asi8 % panel.per_year][:, panel.target_columns]] = np.nan
+        return np.exp(levels, out=levels, where=panel.logged[panel.target_columns])
 
     def ordered_rows(self, scale: Scale = "transformed") -> np.ndarray:
         """Each unreleased value's sample in rising order, a row for each of `row_labels`."""

@@ -90,13 +90,13 @@ def _score_origin(
 
 def _failed_rows(model: str, origin: pd.Period, truth: Panel, settings: Settings, reason: str | None) -> Rows:
     periods = pd.period_range(origin + 1, periods=settings.horizon)
-    n_targets = len(truth.targets)
+    step, column = np.nonzero(truth.due(periods)[:, truth.target_columns])
     return {
         "model": model,
-        "horizon": np.repeat(np.arange(1, settings.horizon + 1), n_targets),
-        "date": periods.to_timestamp().to_numpy().repeat(n_targets),
-        "series": list(truth.targets) * settings.horizon,
-        "actual": truth.outcomes.reindex(index=periods, columns=list(truth.targets)).to_numpy().ravel(),
+        "horizon": step + 1,
+        "date": periods.to_timestamp().to_numpy()[step],
+        "series": [truth.targets[position] for position in column],
+        "actual": truth.outcomes.reindex(index=periods, columns=list(truth.targets)).to_numpy()[step, column],
         "failure": reason,
     }
 

@@ -37,8 +37,9 @@ def in_transforms_of(truth: Panel, forecast: Forecast) -> Forecast:
     }
     if transforms == panel.transforms:
         return forecast
+    working = forecast.working.copy(order="K")
+    np.exp(working, out=working, where=panel.logged[panel.target_columns])
     panel = replace(panel, transforms=transforms)
-    working = forecast.values("level")
     np.log(working, out=working, where=panel.logged[panel.target_columns])
     return Forecast(panel, working, forecast.states)
 

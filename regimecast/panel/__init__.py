@@ -13,6 +13,7 @@ from regimecast.panel.transforms import TRANSFORMS, Transform
 
 SHORT_GAP = 3
 """Periods in a row that may be filled and still be learned from."""
+_SKIPPED_YEARS = 3
 
 
 class OutlierRule(Protocol):
@@ -114,6 +115,20 @@ class Panel:
         return np.array([name in self.release_lags for name in self.series])
 
     @cached_property
+    def skipped(self) -> np.ndarray:
+        """Which of (month of the year, series) is never published, as China's output is not for January.
+
+        Such a month is absent from a series' last three years, while each other one is there twice or more.
+        """
+        rows = len(self.levels) - 1 - self.lags - np.arange(_SKIPPED_YEARS * self.per_year)[:, None]
+        columns = np.arange(len(self.series))
+        seen = self.observed.to_numpy()[rows.clip(0), columns] & (rows >= 0)
+        counts = np.empty((self.per_year, len(columns)), int)
+        seasons = (self.levels.index[0].ordinal + rows[: self.per_year]) % self.per_year
+        counts[seasons, columns] = seen.reshape(_SKIPPED_YEARS, self.per_year, -1).sum(axis=0)
+        return (counts == 0) & (counts != 1).all(axis=0) & ~self.quarterly
+
+    @cached_property
     def filled(self) -> pd.DataFrame:
         """Where a value was due but is missing, so that `levels` holds a fill."""
         return self.levels.notna() & ~self.observed & self.due(self.levels.index)
@@ -139,15 +154,19 @@ class Panel:
     def steps(self) -> pd.DataFrame:
         """One-period changes of the working values to learn from; NaN inside long gaps.
 
-        A quarter's change stands in its last month, when it is complete, and the two before are zero.
+        Where no value is `due` the step is zero, and the whole change stands at the next value that is.
         """
-        due = self.due(self.levels.index)
+        due = self.due(self.levels.index) | self.observed.to_numpy()
         steps = np.diff(self._usable, axis=0, prepend=np.nan)
-        steps[2:, self.quarterly], steps[:2, self.quarterly] = steps[:-2, self.quarterly], np.nan
-        steps = self._without_outliers(self._like_levels(np.where(due, steps, np.nan)))
-        if not self.release_lags:
+        sparse = np.flatnonzero(~due.all(axis=0))
+        for column in sparse:
+            rows, steps[:, column] = due[:, column], np.nan
+            steps[rows, column] = np.diff(self._usable[rows, column], prepend=np.nan)
+        steps = self._without_outliers(self._like_levels(steps))
+        if not len(sparse):
             return steps
-        return steps.mask(~due & self.quarterly & steps.bfill(limit=2).notna(), 0.0)
+        following = pd.DataFrame(np.where(due, steps.notna(), np.nan)).bfill().to_numpy()
+        return steps.mask(~due & (following == 1), 0.0)
 
     @cached_property
     def transformed(self) -> pd.DataFrame:
@@ -179,8 +198,9 @@ class Panel:
         )
 
     def due(self, periods: pd.PeriodIndex) -> np.ndarray:
-        """Which of (period, series) has a value of its own: a quarter's stands in its last month."""
-        return (periods.asi8[:, None] % 3 == 2) | ~self.quarterly
+        """Which of (period, series) gets a value: not a skipped month, and of a quarter only the last."""
+        ends = (periods.asi8[:, None] % 3 == 2) | ~self.quarterly
+        return ends & ~self.skipped[periods.asi8 % self.per_year]
 
     def title(self, name: str) -> str:
         return self.info.get(name, SeriesInfo()).title or name

@@ -39,7 +39,7 @@ def inspect_series(history: History, names: Collection[str] | None = None) -> pd
             "frequency": recipe.frequency,
             "first": observed.index[0],
             "last": observed.index[-1],
-            "gaps": tuple(observed.index[~observed]),
+            "gaps": tuple(panel.filled.index[panel.filled[name]]),
             "outliers": tuple(steps.index[panel.outliers.get(name, OutlierRule()).find(steps.to_numpy())]),
             "transform": panel.transforms[name].name,
             "adf_p": adf_pvalue(changes) if len(changes) >= 8 else np.nan,

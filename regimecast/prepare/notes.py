@@ -1,5 +1,6 @@
 """Sentences that tell a reader what was done to the data."""
 
+from calendar import month_name
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import date
@@ -13,7 +14,7 @@ from regimecast.support.phrases import list_names
 
 
 def describe_panel(panel: Panel, dropped: Mapping[str, Fault]) -> Iterator[str]:
-    """Name the series that are left out, filled, late, stale, short or quarterly."""
+    """Name the series that are left out, filled, late, stale, short, quarterly or skip a month."""
     for name, fault in dropped.items():
         yield f"{name} is left out, because it {fault.problem}."
 
@@ -31,6 +32,11 @@ def describe_panel(panel: Panel, dropped: Mapping[str, Fault]) -> Iterator[str]:
         lag = panel.lags[column]
         if name in held:
             groups["Quarterly, and dated by each quarter's last month"].append(name)
+        if skipped := np.flatnonzero(panel.skipped[:, column]).tolist():
+            seasons = list_names(month_name[n + 1] if panel.per_year == 12 else f"Q{n + 1}" for n in skipped)
+            groups[f"Never published for {seasons}, which forecasts and yearly figures leave out"].append(
+                name
+            )
         if len(dates := index[filled[:, column]]):
             when = ", ".join(map(str, dates[:3]))
             when = when if len(dates) <= 3 else f"{len(dates)} periods from {dates[0]} to {dates[-1]}"

@@ -25,6 +25,7 @@ def calendar_years(forecast: Forecast) -> pd.DataFrame:
     `average` is the year's mean level. `average_change` sets it against the year before, and `q4_over_q4`
     does so for the fourth quarter's mean; both are in per cent for a logged series and in its own units
     otherwise, as `unit` says. They are worked out path by path, with released months at their actual values.
+    A month that is never published is left out of every year.
     """
     panel, per_year = forecast.panel, forecast.panel.per_year
     first_year = forecast.periods[0].year
@@ -45,7 +46,12 @@ def calendar_years(forecast: Forecast) -> pd.DataFrame:
     def change(means: np.ndarray) -> np.ndarray:
         return np.diff(means, axis=1) / np.where(logged, means[:, :-1] / 100, 1)
 
-    average, fourth = years.mean(axis=2), years[:, :, -per_year // 4 :].mean(axis=2)
+    def mean(periods: slice) -> np.ndarray:
+        published = ~panel.skipped[periods, panel.target_columns]
+        sums = years[:, :, periods].sum(axis=2, where=published)
+        return sums / np.where(published.any(axis=0), published.sum(axis=0), np.nan)
+
+    average, fourth = mean(slice(None)), mean(slice(-per_year // 4, None))
     measures = {"average": average[:, 1:], "average_change": change(average), "q4_over_q4": change(fourth)}
     quantiles = {name: np.quantile(values, list(_BAND.values()), axis=0) for name, values in measures.items()}
     rows = [

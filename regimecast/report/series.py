@@ -28,13 +28,13 @@ def shown_history(panel: Panel, name: str, scale: Scale = "transformed") -> tupl
         outcomes = panel.outcomes.to_numpy()[:, column]
         observed = ~np.isnan(outcomes)
         values = np.where(observed, outcomes, panel.transformed.to_numpy()[:, column])
-    values = np.where(panel.due(panel.levels.index)[:, column], values, np.nan)
+    values = np.where(_has_value(panel, column), values, np.nan)
     return unit_of(panel, name, scale).convert(values), ~observed & ~np.isnan(values)
 
 
 def history_traces(panel: Panel, name: str, scale: Scale, rows: slice) -> list[Spec]:
     """The outcome as a line, with a ring on each filled value."""
-    due = panel.due(panel.levels.index[rows])[:, position_of(name, panel.series)]
+    due = _has_value(panel, position_of(name, panel.series))[rows]
     x, values, filled = (
         array[rows][due] for array in (dates(panel.levels.index), *shown_history(panel, name, scale))
     )
@@ -44,6 +44,10 @@ def history_traces(panel: Panel, name: str, scale: Scale, rows: slice) -> list[S
         ring = {"color": WHITE, "size": 7, "line": {"color": RED, "width": 1.5}}
         traces.append(dots(x[filled], values[filled], "Filled", ring, hovertemplate=template))
     return traces
+
+
+def _has_value(panel: Panel, column: int) -> np.ndarray:
+    return panel.due(panel.levels.index)[:, column] | panel.observed.to_numpy()[:, column]
 
 
 def recession_shapes(chronology: Chronology | None, first: pd.Period, last: pd.Period) -> list[Spec]:
