@@ -18,7 +18,7 @@ from regimecast.refresh.track_record import TrackRecord, score_publications, siz
 from regimecast.settings import Settings
 from regimecast.support.disk import check_format, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class LiveRecord:
@@ -91,4 +91,5 @@ def _read(path: Path, withdrawals: Mapping[str, Withdrawal]) -> Publication:
         table.to_pandas(),
         facts.get("sizes", {}),
         withdrawals.get(facts["run_id"]),
+        dated_by_release=facts["format_version"] == 1,
     )

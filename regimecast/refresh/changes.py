@@ -50,7 +50,7 @@ def explain_changes(
         and old.transforms[name] == new.transforms[name]
         and old.per_year == new.per_year
     ]
-    rows = previous.table.query("model == @PUBLISHED and scale == 'transformed'")
+    rows = previous.rows_for(new).query("model == @PUBLISHED and scale == 'transformed'")
     moves = pd.concat(
         {"previous": _medians(rows), "current": _medians(current.to_frame())}, axis=1, join="inner"
     )

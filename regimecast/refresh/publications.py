@@ -8,6 +8,8 @@ from typing import Any
 
 import pandas as pd
 
+from regimecast.panel import Panel
+from regimecast.panel.transforms import TRANSFORMS
 from regimecast.settings import Settings
 from regimecast.settings.load import restore_settings
 
@@ -36,6 +38,8 @@ class Publication:
     sizes: dict[str, float] = field(default_factory=dict)
     """Each target's median absolute level in the year to the origin, which shows later changes of units."""
     withdrawal: Withdrawal | None = None
+    dated_by_release: bool = False
+    """0.1.x gave a quarterly series a row in every month, for the newest quarter released by then."""
 
     @property
     def settings(self) -> Settings:
@@ -45,6 +49,28 @@ class Publication:
     @cached_property
     def origin(self) -> pd.Period:
         return pd.Period(self.table["origin"].max(), "M" if self.per_year == 12 else "Q")
+
+    def rows_for(self, panel: Panel) -> pd.DataFrame:
+        """Its rows, with the panel's quarterly series dated by their own quarters' last months."""
+        table = self.table
+        if not (self.dated_by_release and panel.release_lags):
+            return table
+        quarterly = table["series"].isin(panel.release_lags)
+        lags = table["series"].map({name: self._release_lag(name) for name in panel.release_lags})
+        lags = lags.fillna(0).to_numpy(int)
+        months = pd.PeriodIndex(table["date"], freq="M") - lags
+        # A change on the month before is no forecast of that on the quarter before, and was never scored.
+        same_meaning = [name for name, kind in TRANSFORMS.items() if kind.yearly or not kind.differences]
+        kept = (months.month % 3 == 0) & (table["transform"].isin(same_meaning) | (table["scale"] == "level"))
+        return table.assign(date=months.to_timestamp(), horizon=table["horizon"] - lags)[kept | ~quarterly]
+
+    def _release_lag(self, name: str) -> int:
+        """As 0.1.x chose it: a derived series took that of its last input, if the settings listed any."""
+        listed = self.stored_settings.get("series") or {}
+        own = listed.get(name, {})
+        fallback = {} if self.stored_settings.get("keep_other_series") else own
+        inputs = [listed.get(part, fallback) for part in own.get("spread") or own.get("ratio") or [name]]
+        return max(how.get("release_lag", 1) for how in inputs)
 
 
 def standing(publications: Sequence[Publication]) -> list[Publication]:

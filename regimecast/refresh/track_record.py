@@ -56,7 +56,8 @@ def score_publications(
     if not publications:
         return None
     table = pd.concat(
-        one.table[(one.table["scale"] == "transformed") & (one.withdrawal is None)]
+        one.rows_for(truth)
+        .loc[lambda rows, one=one: (rows["scale"] == "transformed") & (one.withdrawal is None)]
         .drop(columns="scale")
         .assign(
             run_id=one.run_id,

@@ -1,12 +1,16 @@
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from synthetic import history_of, synthetic_levels
 
 from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import map_states
+from regimecast.models.run import forecast_with
 from regimecast.publish.record import LiveRecord
 from regimecast.refresh.changes import explain_changes
 from regimecast.refresh.outlook import forecast_outlook
@@ -112,7 +116,7 @@ def test_the_record_outlives_the_settings_that_made_it(tmp_path):
     assert record.last().settings == Settings(seed=5, hvt={"depth": 2})
     rewrite_facts(path, settings={"models": ["retired"]})
     assert record.score(history_of(LEVELS).latest).scores().loc["ensemble", "n"] == 3
-    rewrite_facts(path, format_version=2)
+    rewrite_facts(path, format_version=3)
     with pytest.raises(RegimecastError, match="Upgrade"):
         record.last()
 
@@ -121,3 +125,34 @@ def test_a_monthly_forecast_is_never_scored_against_a_quarter(tmp_path):
     record = LiveRecord(tmp_path)
     publish(record, LEVELS[:-6], "monthly")
     assert record.score(history_of(synthetic_levels(50, 3, freq="Q")).latest) is None
+
+
+def test_quarters_that_were_dated_by_their_release_keep_their_scores(tmp_path):
+    levels = synthetic_levels(150, 4)
+    levels.loc[levels.index.month % 3 != 1, ["s0", "s1", "s2"]] = np.nan
+    shutil.copy(
+        Path(__file__).parents[1] / "released/quarterly-record-0.1.1.parquet", tmp_path / "000001.parquet"
+    )
+    record = LiveRecord(tmp_path)
+    assert record.last().settings.series["s1"].release_lag == 2
+    # The lag of the day of publication counts, whatever it is today.
+    today = with_values(record.last().settings, {"series.s1.release_lag": 0})
+    track = record.score(history_of(levels, today).latest)
+
+    rows = (
+        track.table.query("model == 'ensemble' and series != 's3'").set_index(["series", "date"]).sort_index()
+    )
+    assert list(rows.loc["s1", "horizon"].items()) == [
+        (pd.Timestamp("2018-12"), 0),
+        (pd.Timestamp("2019-03"), 3),
+    ]
+    # As 0.1.1 itself scored gap, s0 and s1. It never scored s2, whose transform is log_diff.
+    np.testing.assert_allclose(
+        rows["crps"], [2.47971, 5.159801, 0.006786, 0.031268, 0.011398, 0.023838], atol=1e-6
+    )
+    assert track.scores().loc["ensemble", ["n", "crps"]].tolist() == pytest.approx([12, 0.652347])
+
+    old, new = (history_of(levels[:end], record.last().settings) for end in ("2018-12", "2019-01"))
+    current = forecast_with("ensemble", new.latest, record.last().settings)
+    moves = explain_changes(record.last(), old.observations, new, current).moves.set_index(["series", "date"])
+    assert moves.loc[("s1", "2019-03-01"), "previous"] == rows.loc[("s1", "2019-03-01"), "q50"]
