@@ -24,6 +24,18 @@ ODDITIES = ("gzip", "bad-header")
 OPEN_END = "9999-12-31"
 PAGE = b"<html><body><h1>Service unavailable</h1></body></html>"
 _UNREGISTERED = "Bad Request.  The value for variable api_key is not registered."
+_BY_THE_DAY = {
+    "DFF": ("FEDFUNDS", "D", 0),
+    "DTB3": ("TB3MS", "B", 0),
+    "DGS10": ("GS10", "B", 0),
+    "DBAA": ("BAA", "B", 24),
+    "NASDAQCOM": ("NASDAQCOM", "B", 0),
+    "DCOILWTICO": ("WTISPLC", "B", 24),
+    "DEXSZUS": ("EXSZUS", "B", 0),
+    "GASREGW": ("GASREGW", "W-MON", 36),
+    "ICSA": ("ICSA", "W-SAT", 0),
+}
+"""For each id, the monthly series that it follows, its pace, and the months by which it starts late."""
 
 
 @dataclass
@@ -82,23 +94,36 @@ class FredServer(ThreadingHTTPServer):
 
     @classmethod
     def us(cls, end="2026-11", n_months=300):
-        """Made-up values under the ids of the us preset, with October 2025's gap and a ragged edge."""
+        """Made-up values under the ids of the us preset, and of the monthly means of its daily series.
+
+        They have October 2025's gap, a ragged edge, late starters, and days up to the 19th of the next month.
+        """
         indexes = ["CPILFESL", "INDPRO", "PAYEMS", "PPICMM", "WTISPLC", "EXSZUS", "NASDAQCOM"]
-        rates = {"BAA": 7, "GS10": 4, "TB3MS": 3, "UNRATE": 5}
+        indexes += ["CPIAUCSL", "GDPC1", "GASREGW", "ICSA"]
+        rates = {"BAA": 7, "GS10": 4, "TB3MS": 3, "UNRATE": 5, "FEDFUNDS": 3}
         levels = synthetic_levels(n_months, len(indexes) + len(rates)).set_axis([*indexes, *rates], axis=1)
         levels.index = pd.date_range(end=end, periods=n_months, freq="MS")
         for name, mean in rates.items():
             logs = np.log(levels[name])
             levels[name] = mean + 8 * (logs - np.linspace(logs.iloc[0], logs.iloc[-1], n_months))
-        levels.loc[levels.index == "2025-10-01", ["CPILFESL", "UNRATE"]] = np.nan
-        series = {
-            name: Served(levels[name].round(3), f"Title of {name}", "Percent" if name in rates else "Index")
-            for name in levels
-        }
-        series["INDPRO"].values = series["INDPRO"].values[:-1]
-        days = pd.bdate_range(levels.index[0], levels.index[-1] + pd.DateOffset(months=1, days=18))
-        series["NASDAQCOM"].values = series["NASDAQCOM"].values.reindex(days, method="ffill")
-        return cls(series)
+        levels.loc[levels.index == "2025-10-01", ["CPIAUCSL", "CPILFESL", "UNRATE"]] = np.nan
+
+        values, rng = dict(levels.items()), np.random.default_rng(0)
+        values["INDPRO"] = levels["INDPRO"][:-1]
+        values["GDPC1"] = levels["GDPC1"].resample("QS").mean()[:-1]
+        today = levels.index[-1] + pd.DateOffset(months=1, days=18)
+        for name, (monthly, pace, months_late) in _BY_THE_DAY.items():
+            days = pd.date_range(levels.index[months_late], today, freq=pace)
+            middles = levels.index + pd.Timedelta(days=14)
+            path = np.interp(days.to_julian_date(), middles.to_julian_date(), levels[monthly])
+            values[name] = pd.Series(path * rng.normal(1, 0.002, len(days)), days)
+        rates = {*rates, *(name for name, (monthly, *_) in _BY_THE_DAY.items() if monthly in rates)}
+        return cls(
+            {
+                name: Served(one.round(3), f"Title of {name}", "Percent" if name in rates else "Index")
+                for name, one in values.items()
+            }
+        )
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

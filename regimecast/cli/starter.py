@@ -19,6 +19,7 @@ _SERIES_HELP = """\
 # A series can also have:
 #   aggregate: mean, last or sum   how days or weeks become a month
 #   release_lag: 1                 months until a quarterly value is known
+#   predictor: true                inform the others, but do not forecast it
 #   seasonal: stl                  remove a seasonal pattern
 #   outliers: {rule: iqr}          do not learn from extreme changes
 # To derive one from two columns:  NAME: {spread: [A, B]}  or  NAME: {ratio: [A, B]}

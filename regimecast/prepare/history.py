@@ -37,9 +37,11 @@ class History:
 
     def __init__(self, observations: Observations, settings: Settings, as_of: str | None = None) -> None:
         self.observations = observations
-        self._targets = settings.targets
         self.layout = layout = Layout(observations, settings, as_of)
         self.recipes, dropped, end = _choose_series(layout)
+        self._targets = settings.targets or [one.name for one in self.recipes if not one.how.predictor]
+        if not self._targets:
+            raise RegimecastError("Every series is a predictor. Remove `predictor` from those to forecast.")
         check_path_count(settings, len(self.recipes))
         self._index = layout.index[: end + 1]
         self._lags = {part: layout.lag(part, end) for recipe in self.recipes for part in recipe.inputs}
@@ -151,7 +153,7 @@ class History:
                     raise
                 problems[name] = str(error)
 
-        wanted = tuple(dict.fromkeys(self._targets or values))
+        wanted = tuple(dict.fromkeys(self._targets))
         if not (targets := tuple(name for name in wanted if name in levels)):
             raise RegimecastError(problems[wanted[0]])
         observed = ~np.array([np.isnan(values[name]) for name in levels]).T

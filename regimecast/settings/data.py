@@ -93,6 +93,8 @@ class SeriesSettings(Section):
     """How daily or weekly values become a month's."""
     release_lag: int = Field(default=1, ge=0, le=12)
     """Months after a quarter's end at which a past origin knows its value."""
+    predictor: bool = False
+    """Informs the others, but is not forecast unless `targets` names it."""
     seasonal: Literal["stl", "x13"] | None = None
     """Remove the seasonal pattern."""
     hp: Literal["trend", "cycle"] | None = None

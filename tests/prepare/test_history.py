@@ -236,3 +236,11 @@ def test_a_folder_of_vintages_whose_columns_change(tmp_path):
 
 def test_start_drops_earlier_months():
     assert str(prepared(synthetic_levels(), source={"start": "2010-03"}).latest.levels.index[0]) == "2010-03"
+
+
+def test_a_predictor_is_forecast_only_if_the_targets_name_it():
+    levels, series = synthetic_levels(n_series=2), {"s0": {"predictor": True}, "s1": {}}
+    assert prepared(levels, series=series).latest.targets == ("s1",)
+    assert prepared(levels, series=series, targets=["s0"]).latest.targets == ("s0",)
+    with pytest.raises(RegimecastError, match="Every series is a predictor"):
+        prepared(levels, series={"s0": {"predictor": True}})

@@ -37,15 +37,27 @@ def test_the_us_preset_survives_every_fault(fred):
     assert not fred.faults
 
     panel = History(clean, settings).latest
-    assert (str(panel.origin), len(panel.series), panel.country) == ("2026-11", 11, "US")
+    assert (str(panel.origin), len(panel.series), panel.country) == ("2026-11", 18, "US")
     assert panel.title("UNRATE") == "Title of UNRATE"
     assert panel.info["TERM_SPREAD"].units == "Percent"
-    spread = fred.series["GS10"].values - fred.series["TB3MS"].values
-    np.testing.assert_allclose(panel.levels[settings.recession.yield_curve], spread)
+    spread = (fred.series["DGS10"].values - fred.series["DTB3"].values)[:"2026-11"].resample("MS").mean()
+    np.testing.assert_allclose(panel.levels[settings.recession.yield_curve].dropna(), spread)
     assert list(panel.outcomes["CPILFESL"]["2025":].pipe(lambda s: s.index[s.isna()]).astype(str)) == [
         "2025-10",
         "2026-10",
     ]
+
+
+def test_the_us_preset_has_its_running_month_and_no_series_is_cut_short(fred):
+    settings = load_settings("us")
+    history = History(fetch(settings), settings)
+    panel = history.latest
+    assert set(panel.series) - set(panel.targets) == {"GASREGW", "ICSA"}
+    assert panel.release_lags == {"GDPC1": 1}
+    assert len(panel.readings) == 11
+    assert panel.readings["GS10"].latest[-1] == fred.series["DGS10"].values.iloc[-1]
+    assert panel.levels.count()[["PAYEMS", "GS10", "WTISPLC", "GASREGW"]].tolist() == [300, 300, 276, 264]
+    assert "GASREGW" not in history.at(panel.levels.index[48]).series
 
 
 def test_a_lasting_fault_fails_after_waits_that_double(fred, waits):
@@ -234,4 +246,4 @@ def test_fredapi_still_sends_its_requests_through_the_private_method_that_we_rep
     # fredapi's own method would not survive the faults.
     fred.faults = ["500", None, "500"]
     assert Fred.get_series_info(client, "GS10")["units"] == "Percent"
-    assert list(Fred.search(client, "GS10").index) == ["GS10"]
+    assert list(Fred.search(client, "UNRATE").index) == ["UNRATE"]
