@@ -132,6 +132,10 @@ class Layout:
                 used = span(self.columns[part])
                 if self._first + used.start > months_of(first) + 1:
                     lost[f"The months before {self.index[used.start]} are"].append(part.column)
+        for part in dict.fromkeys(part for recipe in recipes for part in recipe.inputs if self.holds(part)):
+            quarter = pd.Period(self._newest[part.column].dates[-1], "Q")
+            if quarter.asfreq("M") > self.index[-1]:
+                yield f"{part.column} for {quarter} is not used, because the other series end before it does."
         for months, names in lost.items():
             yield f"{months} covered only in part, and so not used, for {list_names(names)}."
 

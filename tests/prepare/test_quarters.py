@@ -42,6 +42,13 @@ def test_a_quarter_stands_in_its_own_months_and_its_lag_decides_only_who_knew_it
             assert past.levels["gdp"].dropna().equals(panel.levels["gdp"][:last])
 
 
+def test_a_quarter_that_ends_after_the_origin_is_named():
+    panel = mixed("2019-11", GDP).latest
+    assert str(panel.levels["gdp"].last_valid_index()) == "2019-09"
+    assert "gdp for 2019Q4 is not used, because the other series end before it does." in panel.notes
+    assert not any("not used" in note for note in mixed("2019-12", GDP, as_of="2019-11").latest.notes)
+
+
 def test_a_series_that_is_a_quarter_overdue_is_so_in_the_past_too():
     known = mixed(gdp=GDP[:"2019Q2"]).at(pd.Period("2015-11")).levels["gdp"]
     assert str(known.last_valid_index()) == "2015-06"

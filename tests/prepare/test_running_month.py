@@ -5,11 +5,12 @@ from dataclasses import astuple
 import numpy as np
 import pandas as pd
 import pytest
-from data_helpers import prepared, raw
+from data_helpers import observed, prepared, raw
 from synthetic import synthetic_levels
 
 from regimecast.refresh.changes import _with_values_of
 from regimecast.sources.observations import RawSeries
+from regimecast.sources.snapshots import save_snapshot
 
 MONTHLY = synthetic_levels(120, 1)["s0"]
 PAST = pd.Period("2016-01")
@@ -133,6 +134,13 @@ def test_an_adjusted_series_has_no_readings(how):
     panel = prepared({"x": walk("2019-11-20")}, series={"x": how}).latest
     assert not panel.readings
     assert panel.notes == ("2019-11 is covered only in part, and so not used, for x.",)
+
+
+def test_one_more_day_is_a_new_snapshot(tmp_path):
+    before, after = (
+        save_snapshot(observed({"x": walk(end)}), tmp_path) for end in ("2019-11-19", "2019-11-20")
+    )
+    assert before.digest != after.digest
 
 
 def test_as_of_ends_with_a_whole_month():
