@@ -1,0 +1,1 @@
+"""The published model: one system of all the series. docs/accuracy.md states it on one page."""
