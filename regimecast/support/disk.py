@@ -39,5 +39,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def decode_text(content: bytes) -> str | None:
     """UTF-8, UTF-16 or Windows-1252, else None. Tables and configs have too few words to tell more apart."""
-    decoded = from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    readings = from_bytes(content, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"])
+    # Bytes that are valid UTF-8 are hardly ever meant otherwise, however odd their characters.
+    decoded = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     return None if decoded is None else str(decoded)
