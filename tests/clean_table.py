@@ -1,7 +1,11 @@
 """The table that every untidy file in the tests must read as."""
 
+import csv
+import io
+
 import numpy as np
 import pandas as pd
+import xlsxwriter
 
 DATES = pd.date_range("1998-11-01", periods=30, freq="MS", name="date")
 CLEAN = pd.DataFrame({"cpi": 1200.25 + 7.5 * np.arange(30), "gap": np.arange(30) / 4 - 2}, DATES)
@@ -20,3 +24,27 @@ def assert_clean(observations, expected=CLEAN):
 
 def lines(*rows):
     return "\n".join(rows) + "\n"
+
+
+def dated(form, *columns):
+    """A row a month. A column may be one cell for every row."""
+    columns = [[one] * len(DATES) if np.isscalar(one) else one for one in columns]
+    return [list(row) for row in zip(DATES.strftime(form), *columns, strict=True)]
+
+
+def as_text(rows, delimiter=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    return text.getvalue()
+
+
+def save_book(path, **sheets):
+    """A cell given as (value, format) gets that number format."""
+    with xlsxwriter.Workbook(path) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for row, cells in enumerate(rows):
+                for column, cell in enumerate(cells):
+                    value, form = cell if isinstance(cell, tuple) else (cell, "General")
+                    sheet.write(row, column, value, book.add_format({"num_format": form}))
+    return path

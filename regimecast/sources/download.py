@@ -10,7 +10,8 @@ from urllib3.exceptions import HTTPError
 
 from regimecast.errors import RegimecastError
 from regimecast.settings.data import SourceSettings
-from regimecast.sources.grids import MAX_BYTES, check_limit
+from regimecast.sources.tables.formats import MAX_BYTES
+from regimecast.sources.tables.grids import check_limit
 from regimecast.support.phrases import count
 
 FIRST_WAIT = 1.0

@@ -1,21 +1,28 @@
 """Observations from files: one, a list, or a folder of series or of FRED-MD vintages."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePath
+from typing import get_args
 
 import numpy as np
 
 from regimecast.errors import RegimecastError
+from regimecast.panel.frequency import Frequency, infer_frequency
 from regimecast.settings.data import SourceSettings
-from regimecast.sources.columns import first_conflict, read_series, text_columns
-from regimecast.sources.fred_md import has_codes, stack_vintages
-from regimecast.sources.grids import MAX_BYTES, MAX_SERIES, Grid, check_limit, is_data_file, label, read_grids
-from regimecast.sources.observations import Observations, RawSeries
+from regimecast.sources.fred_md import gather_databases, has_codes
+from regimecast.sources.observations import Observations, RawSeries, first_conflict
 from regimecast.sources.snapshots import is_snapshot, load_snapshot
-from regimecast.sources.tables import NoTable, find_table
+from regimecast.sources.tables.axis import find_axis
+from regimecast.sources.tables.formats import MAX_BYTES, is_data_file, read_grids
+from regimecast.sources.tables.fred_names import apply_fred_names
+from regimecast.sources.tables.grids import MAX_SERIES, Grid, NoTable, check_limit, label
+from regimecast.sources.tables.rows import read_table
+from regimecast.sources.tables.series import read_series
 from regimecast.sources.unfinished import drop_unfinished_months
+from regimecast.support.phrases import list_names
 
 MAX_FILES = 2000
 _GENERIC_NAME = re.compile(r"y|value|obs.?value|(adj )?close|price|index|rate|level", re.I)
@@ -42,44 +49,49 @@ def read_files(source: SourceSettings, wanted: Collection[str] | None = None) ->
         raise RegimecastError(f"No file in {given[0]} holds a table. Put CSV, Excel or Parquet files in it.")
     if len(files) == 1 and paths == given:
         return files[0][1]
-    if len(files) > 1 and all(has_codes(file) for _, file in files):
-        return stack_vintages(files)
+    passed_over = tuple(line for _, file in files for line in file.passed_over)
+    if len(parts := gather_databases(files)) == 1 and len(files) > 1:
+        return replace(parts[0][1], passed_over=passed_over)
 
-    series = _merge((name, _name_series(name, file)) for name, file in files)
+    series, coarser = _merge((name, _name_series(name, part)) for name, part in parts)
     check_limit(given[0].name, len(series), MAX_SERIES, "series")
-    notes += [note for _, file in files for note in file.notes]
+    notes += [*(note for _, part in parts for note in part.notes), *coarser]
     country = "US" if any(file.country for _, file in files) else None
     description = (
         f"{len(files)} files: {', '.join(name for name, _ in files[:3])}{', ...' * (len(files) > 3)}"
     )
-    return Observations(
-        series, description if len(files) > 1 else files[0][1].description, tuple(notes), country
-    )
+    description = description if len(files) > 1 else files[0][1].description
+    return Observations(series, description, tuple(notes), country, passed_over=passed_over)
 
 
 def read_content(
     name: str, content: bytes, source: SourceSettings, wanted: Collection[str] | None = None
 ) -> Observations:
     """Read one file's bytes. Sheets without a table are passed over."""
-    found, refusals, notes = [], [], []
+    found, refusals, notes, passed_over = [], [], [], []
     grids = read_grids(name, content)
     for grid in grids:
         try:
-            table = find_table(grid, source.day_first)
-            found.append((grid.name, read_series(table, source.decimal, wanted)))
-            notes += [
-                f"{column} in {name} is mostly text, and is not used." for column in text_columns(table)
-            ]
+            table = read_table(find_axis(grid), source.day_first)
+            named, mostly_text, unused = read_series(table, source.decimal, wanted)
         except NoTable as refusal:
             refusals.append(refusal)
+            passed_over.append(f"Passed over: {grid.name}, which holds no table of series.")
+            continue
+        found.append((grid.name, apply_fred_names(named, table)))
+        notes += [f"{column} in {name} is mostly text, and is not used." for column in mostly_text]
+        if unused:
+            passed_over.append(f"Passed over in {grid.name}: {list_names(unused, 30)}.")
     if not found:
         raise refusals[-1] if refusals else NoTable(f"{name} holds no table. Save the data to it again.")
 
-    series = _merge(found)
+    series, coarser = _merge(found)
     for grid in grids if refusals else ():
         series |= _titled(series, grid)
     series, unfinished = drop_unfinished_months(series)
-    observations = Observations(series, f"File {name}", (*notes, *unfinished))
+    observations = Observations(
+        series, f"File {name}", (*notes, *coarser, *unfinished), passed_over=tuple(passed_over)
+    )
     return replace(observations, country="US") if has_codes(observations) else observations
 
 
@@ -109,17 +121,36 @@ def _name_series(file_name: str, file: Observations) -> Iterable[tuple[str, RawS
     return file.series.items()
 
 
-def _merge(parts: Iterable[tuple[str, Iterable[tuple[str, RawSeries]]]]) -> dict[str, RawSeries]:
-    """Join series of the same name, which must agree wherever they overlap."""
-    merged: dict[str, RawSeries] = {}
-    places: dict[str, str] = {}
+def _merge(
+    parts: Iterable[tuple[str, Iterable[tuple[str, RawSeries]]]],
+) -> tuple[dict[str, RawSeries], list[str]]:
+    """Join series of one name. Where two cover the same time, keep the finer frequency and say so."""
+    merged: dict[str, tuple[str, RawSeries]] = {}
+    coarser = defaultdict(list)
     for place, named in parts:
         for name, series in named:
-            merged[name] = (
-                _join(name, [merged[name], series], [places[name], place]) if name in merged else series
-            )
-            places[name] = place
-    return merged
+            earlier_place, earlier = merged.setdefault(name, (place, series))
+            if earlier is series:
+                continue
+            if _is_finer(earlier, series):
+                coarser[place].append(name)
+            elif _is_finer(series, earlier):
+                coarser[earlier_place].append(name)
+                merged[name] = place, series
+            else:
+                merged[name] = place, _join(name, [earlier, series], [earlier_place, place])
+    notes = [
+        f"Not taken from {place}, because another table has them at a finer frequency: {list_names(names)}."
+        for place, names in coarser.items()
+    ]
+    return {name: series for name, (_, series) in merged.items()}, notes
+
+
+def _is_finer(one: RawSeries, other: RawSeries) -> bool:
+    first, second = one.known_on().dates, other.known_on().dates
+    overlap = min(len(first), len(second)) > 2 and first[0] <= second[-1] and second[0] <= first[-1]
+    order = get_args(Frequency)
+    return overlap and order.index(infer_frequency(first)) < order.index(infer_frequency(second))
 
 
 def _join(name: str, pair: Sequence[RawSeries], places: Sequence[str]) -> RawSeries:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from regimecast.errors import RegimecastError
+from regimecast.panel.frequency import infer_frequency
 from regimecast.sources.observations import Observations, RawSeries
 from regimecast.support.phrases import list_names
 
@@ -20,7 +21,27 @@ def has_codes(observations: Observations) -> bool:
     return any(series.info.code for series in observations.series.values())
 
 
-def stack_vintages(files: Sequence[tuple[str, Observations]]) -> Observations:
+def gather_databases(files: Sequence[tuple[str, Observations]]) -> list[tuple[str, Observations]]:
+    """Join the vintages of FRED-MD into one entry, and those of FRED-QD into another. Other files stay."""
+    groups: list[list[tuple[str, Observations]]] = []
+    for name, file in files:
+        related = (group for group in groups if _same_database(group[-1][1], file))
+        if group := next(related, None) if has_codes(file) else None:
+            group.append((name, file))
+        else:
+            groups.append([(name, file)])
+    return [(f"the vintages from {one[0][0]}", _stack_vintages(one)) if one[1:] else one[0] for one in groups]
+
+
+def _same_database(one: Observations, other: Observations) -> bool:
+    shared = [name for name in one.series if name in other.series]
+    alike = sum(
+        len({infer_frequency(file.series[name].dates) for file in (one, other)}) == 1 for name in shared
+    )
+    return has_codes(one) and 2 * alike >= min(len(one.series), len(other.series))
+
+
+def _stack_vintages(files: Sequence[tuple[str, Observations]]) -> Observations:
     """Join one file a month into series with vintages. The newest file says which series there are."""
     by_day: dict[np.datetime64, tuple[str, Observations]] = {}
     for name, file in files:

@@ -93,7 +93,15 @@ class Observations:
     """The data are a sample that ends years ago."""
     vintage: str | None = None
     """The month of a downloaded FRED-MD file, as YYYY-MM. A snapshot keeps it only in `description`."""
+    passed_over: tuple[str, ...] = ()
+    """The parts of files that hold no series, for `inspect`. A snapshot does not keep them."""
 
     def to_frame(self) -> pd.DataFrame:
         """The newest values, with a row for each date and a column for each series."""
         return pd.DataFrame({name: series.to_pandas() for name, series in self.series.items()})
+
+
+def first_conflict(dates: np.ndarray, values: np.ndarray) -> int | None:
+    """In values sorted by date, the first that the next one contradicts."""
+    clashes = np.flatnonzero((dates[1:] == dates[:-1]) & (values[1:] != values[:-1]))
+    return int(clashes[0]) if len(clashes) else None

@@ -66,3 +66,45 @@ def test_a_folder_or_a_list_of_one_series_files(tmp_path):
     (CLEAN["gap"] + 1).to_csv(tmp_path / "recent.csv")
     with pytest.raises(RegimecastError, match=r"gap appears in both old\.csv and recent\.csv.*1998-11-01"):
         read(tmp_path)
+
+
+def test_a_rare_character_does_not_turn_utf_8_into_windows_1252(read_text):
+    assert_clean(read_text(LONG.to_csv(index=False).replace(",-", ",\u2212")))
+
+
+def test_sheets_of_one_series_give_its_finest_frequency(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx", engine="xlsxwriter") as book:
+        CLEAN.resample("QS").mean().to_excel(book, sheet_name="Quarterly")
+        CLEAN.to_excel(book, sheet_name="Monthly")
+    observations = read(tmp_path / "book.xlsx")
+    assert_clean(observations)
+    assert "Not taken from book.xlsx, sheet Quarterly" in observations.notes[0]
+
+
+def save_database(path, levels):
+    codes = pd.DataFrame(5, ["Transform:"], levels.columns)
+    pd.concat([codes, levels.set_axis(levels.index.strftime("%m/%d/%Y"))]).to_csv(path, index_label="sasdate")
+
+
+@pytest.mark.parametrize("n_vintages", [1, 2])
+def test_monthly_and_quarterly_databases_beside_a_plain_file(tmp_path, n_vintages):
+    quarterly = CLEAN.resample("QS").mean().assign(gdp=lambda table: table["cpi"] * 2)
+    for back in range(n_vintages):
+        save_database(tmp_path / f"2001-0{5 - back}-md.csv", CLEAN[: 30 - back] + back)
+        save_database(tmp_path / f"2001-0{8 - 3 * back}-qd.csv", quarterly[: 11 - back] + back)
+    CLEAN["gap"].rename("own").to_csv(tmp_path / "own.csv")
+    observations = read(tmp_path)
+    assert_clean(
+        observations, pd.concat([CLEAN, quarterly["gdp"], CLEAN["gap"].rename("own")], axis=1, sort=True)
+    )
+    releases = {name: len(series.releases) for name, series in observations.series.items()}
+    assert releases == dict.fromkeys(["cpi", "gap", "gdp"], 2 * (n_vintages - 1)) | {"own": 0}
+    assert "cpi and gap" in observations.notes[-1]
+
+
+def test_vintages_and_a_plain_series_of_their_frequency_are_not_mixed(tmp_path):
+    for month in (4, 5):
+        save_database(tmp_path / f"2001-0{month}.csv", CLEAN[: 25 + month])
+    CLEAN["gap"].to_csv(tmp_path / "own.csv")
+    with pytest.raises(RegimecastError, match=r"gap appears in both the vintages from 2001-04\.csv and own"):
+        read(tmp_path)

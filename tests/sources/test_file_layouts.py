@@ -61,6 +61,19 @@ LAYOUTS = {
     .to_csv(),
     "sideways": CLEAN.T.to_csv(),
     "spaces only": TEXT.replace(",", "   "),
+    "spaces under a commented header": "# " + TEXT.replace(",", " "),
+    "spaces under an indented header": CLEAN.to_string(),
+    "semicolons with padding": TEXT.replace(",", ";   "),
+    "tabs after dates with commas": CLEAN.set_axis(DATES.strftime("%b %d, %Y")).to_csv(sep="\t"),
+    "values between the year and the month": CLEAN.assign(Year=DATES.year, Month=DATES.month)[
+        ["Year", "cpi", "Month", "gap"]
+    ].to_csv(index=False),
+    "a number beside a title's date": "2024-01-05,3\n\n" + TEXT,
+    "a few dates before the periods": CLEAN.reset_index(names="when")
+    .set_axis([*DATES[:4].date, *[""] * 26])
+    .to_csv(),
+    "sideways with dates under the values": CLEAN.assign(date=DATES).T.to_csv(header=False),
+    "sideways with dates as numbers": CLEAN.set_axis(DATES.strftime("%Y%m")).T.to_csv(),
     "long": LONG.to_csv(index=False),
     "long with row numbers": LONG.to_csv(),
     "long with other names": LONG.set_axis(["when", "what", "amount"], axis=1).to_csv(index=False),
@@ -106,3 +119,35 @@ def test_alfred_columns_become_vintages(read_text):
 def test_a_column_of_values_named_like_an_id_is_a_series(read_text, name):
     rows = "".join(f"2020-{month:02d}-01,{month * 1.7},{month**2}\n" for month in range(1, 13))
     assert list(read_text(f"date,{name},other\n{rows}").series) == [name, "other"]
+
+
+def test_a_short_series_in_a_long_table_is_told_apart(read_text):
+    table = pd.concat([LONG.assign(unique_id=LONG["unique_id"] + str(n), kind="raw") for n in range(5)])
+    table = pd.concat([table, table[:30].assign(kind="adjusted", y=1.5)])
+    series = read_text(table.to_csv(index=False)).series
+    assert list(series["cpi0_raw"].values) == list(CLEAN["cpi"])
+    assert set(series["cpi0_adjusted"].values) == {1.5}
+
+
+def test_one_quarter_written_as_a_day_does_not_oust_the_others(read_text):
+    quarters = pd.period_range("1998Q1", periods=30, freq="Q")
+    text = CLEAN.set_axis([*quarters[:-1].astype(str), "2005-04-01"]).to_csv()
+    assert_clean(read_text(text), CLEAN.set_axis(quarters.to_timestamp()))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_labels_notes_and_longer_periods_change_no_value(read_text, seed):
+    rng = np.random.default_rng(seed)
+
+    def some(*rows):
+        return [rows[index] for index in rng.permutation(len(rows))[: rng.integers(len(rows) + 1)]]
+
+    form = rng.choice(["%Y-%m", "%b %Y", "%YM%m", "%Y-%m-%d"])
+    body = [[day.strftime(form), *values] for day, values in CLEAN.iterrows()]
+    body += some(["1999", 9.5, 9.5], ["1999-Q2", 9.5, 9.5], ["2000 S1", 9.5, 9.5], ["2000M13", 9.5, 9.5])
+    labels = some(["Unit", "Index", "%"], ["Decimals", 2, 2], ["Updated", "2001-05-02", "2001-05-03"])
+    labels.insert(rng.integers(len(labels) + 1), ["Series ID", "cpi", "gap"])
+    table = pd.DataFrame([*labels, *(body[index] for index in rng.permutation(len(body)))])
+    delimiter = rng.choice(list(",;\t|"))
+    text = (table.T if rng.integers(2) else table).to_csv(sep=delimiter, index=False, header=False)
+    assert_clean(read_text(lines(*some("Prices, monthly", "Table 4"), text, *some("Source: an office"))))

@@ -7,7 +7,7 @@ from clean_table import BODY, CLEAN, CPI, DATES, GAP, HEAD, TEXT, lines
 from data_helpers import read
 
 from regimecast.errors import RegimecastError
-from regimecast.sources import grids
+from regimecast.sources.tables import formats
 
 
 def side_by_side(header, first, second, form="%Y-%m-%d"):
@@ -21,6 +21,7 @@ SIDE_BY_SIDE = {
     "first is short": side_by_side("date,cpi,date,gap", CPI[20:], GAP),
     "gap in the middle": side_by_side("date,cpi,date,gap", CPI, GAP.mask(GAP == 1.75).shift(2, "MS")),
     "only the second is named as dates": side_by_side("when,cpi,date,gap", CPI, GAP.shift(2, "MS")),
+    "unnamed dates as numbers": side_by_side(",cpi,,gap", CPI, GAP.shift(2, "MS"), "%Y%m"),
     "dates as numbers": side_by_side("date,cpi,date,gap", CPI, GAP.shift(2, "MS"), "%Y%m"),
 }
 
@@ -44,7 +45,7 @@ REFUSED = {
     r"line 3: '1207.-' under cpi is not a number": TEXT.replace("1207.75", "1207.-"),
     r"count days from 1970": CLEAN.set_axis((DATES - pd.Timestamp("1970")).days).to_csv(),
     r"line 4: '1' is not a date": "Year,Month,x\n2019,11,1\n,12,2\n,1,3\n2020,2,4\n2020,3,5\n2020,4,6\n",
-    r"line 32: cpi is 1 on 1998-11-01, but 1200.25 in row 2": lines(HEAD, *BODY, "1998-11-01,1,-2.0"),
+    r"line 32: cpi is 1 on 1998-11-01, but 1200.25 in line 2": lines(HEAD, *BODY, "1998-11-01,1,-2.0"),
     r"line 3: '12o7.75' under cpi is not a number": TEXT.replace("1207.75", "12o7.75"),
     r"line 3: 'inf' under cpi": TEXT.replace("1207.75", "inf"),
     r"line 3: '1.2K' under cpi is not in the unit": TEXT.replace("1207.75", "1.2K"),
@@ -61,12 +62,23 @@ REFUSED = {
     r"cpi appears twice in panel.csv": TEXT.replace("gap", "cpi"),
     r"starts a second table": lines(HEAD, *BODY[:20], "date,gap,cpi", *BODY[20:]),
     r"quotation mark is never closed": TEXT.replace("1207.75", '"1207.75'),
-    r"transform code '9'": lines(HEAD, "Transform:,5,9", *BODY),
+    r"line 2: '9' is no transform code": lines(HEAD, "Transform:,5,9", *BODY),
     r"other dates in column 3": CLEAN.assign(later=DATES.shift(2))[["cpi", "later", "gap"]].to_csv(),
     r"'-1,750' under gap seems to use another decimal": TEXT.replace(",", ";").replace("-1.75", "-1,750"),
     r"line 2: '' is not a date": TEXT.replace("1998-11-01", ""),
     r"line 3: '-999' under gap seems to stand for a missing": TEXT.replace("-1.75", "-999"),
     r"start of the next month": CLEAN.tz_localize("Asia/Tokyo").tz_convert("UTC").to_csv(),
+    r"line 23 starts a second table": lines(HEAD, *BODY[:20], "", ",gap,cpi", *BODY[20:]),
+    r"line 33: 'Mai 2001' is not a date": lines(HEAD, *BODY, "", "Mai 2001,5,3"),
+    r"line 32: 'Latest' is not a date": lines(HEAD, *BODY, "Latest,5,3"),
+    r"line 4: '-1.75' under no name": "Prices, monthly, adjusted, final\n"
+    + TEXT.replace("1207.75", "1,207.75"),
+    r"line 4: '-1.75' under no name stands": lines(HEAD, ",Index,Points", *BODY).replace(
+        "1207.75", "1,207.75"
+    ),
+    r"'1.2 m' under cpi is not in the unit": TEXT.replace("1207.75", "1.2 m"),
+    r"line 4: '12o7.75' under cpi": '"A title\non two lines"\n' + TEXT.replace("1200.25", "12o7.75"),
+    r"other dates in line 5": CLEAN.T.to_csv() + "\n" + CLEAN.shift(3, "MS").T.to_csv(),
     r"is empty": "",
     r"no column of dates": HEAD,
     r"has no column of dates": CLEAN.to_csv(index=False),
@@ -91,7 +103,7 @@ def test_settings_settle_what_a_file_leaves_open(read_text):
     ("limit", "unit"), [("MAX_BYTES", "bytes"), ("MAX_ROWS", "rows"), ("MAX_CELLS", "cells")]
 )
 def test_limits_on_size(read_text, monkeypatch, limit, unit):
-    monkeypatch.setattr(grids, limit, 20)
+    monkeypatch.setattr(formats, limit, 20)
     with pytest.raises(RegimecastError, match=f"more than 20 {unit}"):
         read_text(TEXT)
 

@@ -83,3 +83,10 @@ def test_revisions_between_two_vintages(reference_dir):
     old, new = (pd.read_csv(path, index_col=0) for path in paths)
     revised = compare(*map(read, paths)).revisions
     assert (len(revised), revised["series"].nunique()) == (((new - old).abs() > 0).sum(axis=None), 70)
+
+
+def test_fred_md_and_fred_qd_in_one_panel(reference_dir):
+    monthly, quarterly = (reference_dir / f"data/{name}/2026-02.csv" for name in ("fred-md", "fred-qd"))
+    panel = history_from([quarterly, monthly]).latest
+    assert "GDPC1" in panel.release_lags
+    assert panel.levels["UNRATE"].dropna().equals(history_from(monthly).latest.levels["UNRATE"].dropna())
