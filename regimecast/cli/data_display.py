@@ -58,7 +58,7 @@ def show_inspection(history: "History", series: str | None) -> None:
                 "p": lags["p_value"],
             }
         )
-    say(*panel.notes)
+    say(*panel.notes, *history.observations.passed_over)
 
 
 def show_matches(found: "pd.DataFrame") -> None:

@@ -17,6 +17,7 @@ _SERIES_HELP = """\
 # yoy_diff the plain change; auto picks one of them. Others: level, diff, log_diff, log_diff_annualised, adf.
 # Interest rates and shares read best with yoy_diff. To add a series, write a line like  NAME: auto
 # A series can also have:
+#   units: Percent                 shown in the report; percent marks a rate, which auto never logs
 #   aggregate: mean, last or sum   how days or weeks become a month
 #   release_lag: 1                 months until a quarterly value is known
 #   predictor: true                inform the others, but do not forecast it
@@ -83,7 +84,9 @@ def _config_for_files(given: Sequence[Path], overrides: Sequence[str], folder: P
     for name in panel.series:
         dates = panel.levels[name].dropna().index
         about = ", ".join(filter(None, [panel.info[name].title, f"{dates[0]} to {dates[-1]}"]))
-        lines.append(f"  {_inline(name)}: {{transform: {panel.transforms[name].name}}}  {_comment(about)}")
+        how = {"transform": panel.transforms[name].name, "units": panel.info[name].units}
+        written = _inline({key: value for key, value in how.items() if value})
+        lines.append(f"  {_inline(name)}: {written}  {_comment(about)}")
     head = ["# A relative path starts at this file's folder.", f"source: {_inline(options)}"]
     return _config([*head, *map(_comment, panel.notes)], lines, panel.series[0], panel.per_year)
 

@@ -129,3 +129,22 @@ def test_inspect_names_values_that_lie_in_the_future(capsys):
     assert f"The data run to {end}, which is in the future" in capsys.readouterr().out
     inspect("panel.csv", as_of=str(end - 7))
     assert "future" not in capsys.readouterr().out
+
+
+def test_init_writes_the_units_of_known_ids_and_of_the_file(tmp_path):
+    synthetic_levels(n_series=3).set_axis(["DGS10", "share (%)", "sales"], axis=1).to_csv("panel.csv")
+    init("panel.csv")
+    series = load_settings("panel.yaml").series
+    assert [(one.transform, one.units) for one in series.values()] == [
+        ("yoy_diff", "Percent"),
+        ("yoy_diff", "Percent"),
+        ("yoy_log", None),
+    ]
+
+
+def test_inspect_says_what_was_passed_over(tmp_path, capsys):
+    table = synthetic_levels(n_series=1).assign(status="final").to_csv(lineterminator="\n")
+    (tmp_path / "panel.csv").write_text(f"Prices\n{table}2019,5.5,final\n\nSource: an office\n")
+    inspect("panel.csv")
+    said = "Passed over in panel.csv: longer periods among shorter ones, status, line 1 and line 245."
+    assert said in capsys.readouterr().out
