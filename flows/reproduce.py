@@ -9,8 +9,9 @@ from pydantic import Field
 
 from regimecast.errors import RegimecastError
 from regimecast.flows.standalone import OutField, standalone_flow
+from regimecast.markov.state_map import load_state_map
 from regimecast.publish import outputs
-from regimecast.publish.fitted import FittedModel
+from regimecast.publish.fitted import MAP
 from regimecast.runtime.files import read_state
 from regimecast.runtime.links import mlflow_url
 from regimecast.runtime.out import prepare_out
@@ -58,8 +59,8 @@ def reproduce(
 
 
 def _rebuild(run: Run, flow: str, data: Data, earlier: Path) -> None:
-    previous = FittedModel.load(earlier).state_map if earlier.exists() else None
     history = analysis.prepare(run, data)
+    previous = load_state_map(earlier / MAP, history.latest) if earlier.exists() else None
     if flow == "refresh":
         results = analysis.analyse(run, history, previous)
         outputs.write_refresh(results, run.folder)

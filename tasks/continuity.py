@@ -8,7 +8,7 @@ from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import StateMap
 from regimecast.prepare.checks import check_data
 from regimecast.prepare.history import History
-from regimecast.publish.fitted import FittedModel
+from regimecast.publish.fitted import MAP, FittedModel
 from regimecast.publish.record import LiveRecord
 from regimecast.refresh.analysis import Analysis
 from regimecast.refresh.changes import explain_changes
@@ -74,7 +74,8 @@ def previous_map(run: Run, data: Data, past: Past) -> StateMap | None:
             f"The last map, in {folder}, is damaged or gone, so cells and regimes are numbered anew."
         )
         return None
-    shutil.copytree(folder, run.folder / EARLIER_MODEL)
+    (run.folder / EARLIER_MODEL).mkdir(parents=True)
+    shutil.copy(folder / MAP, run.folder / EARLIER_MODEL)
     return model.state_map
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mlflow.exceptions import MlflowException
 
-from regimecast.evaluate.promotion import compare_with_champion
+from regimecast.evaluate.promotion import compare_with_champion, compare_with_stored
 from regimecast.publish import champion as rules
 from regimecast.publish.fitted import FittedModel
 from regimecast.refresh.analysis import Analysis
@@ -24,7 +24,10 @@ def judge(run: Run, past: Past, analysis: Analysis) -> rules.Judgement | None:
     if not run.publishes:
         return None
     contest = partial(compare_with_champion, analysis.backtest, analysis.panel)
-    return rules.judge(analysis.history, run.settings, _load_champion(run), contest, past.observations)
+    replay = partial(compare_with_stored, analysis.backtest, analysis.panel)
+    return rules.judge(
+        analysis.history, run.settings, _load_champion(run), contest, replay, past.observations
+    )
 
 
 def _load_champion(run: Run) -> FittedModel | None:

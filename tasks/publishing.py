@@ -47,7 +47,7 @@ def _write_tables(run: Run, analysis: Analysis) -> None:
 
 @step("Save the model")
 def _save_model(run: Run, data: Data, analysis: Analysis) -> None:
-    save_pyfunc(run.folder / "model", run.settings, data.snapshot.path, analysis.state_map, run.as_of)
+    save_pyfunc(run.folder / "model", analysis, data.snapshot.path, run.as_of)
 
 
 @step("Write the report and the workbook")

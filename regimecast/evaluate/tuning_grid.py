@@ -45,7 +45,7 @@ def default_grid(settings: Settings, first: Panel) -> Grid:
 
 def _line_ups(members: tuple[str, ...], panel: Panel) -> tuple[tuple[str, ...], ...]:
     """The members with one more, and with one fewer."""
-    others = ["bvar"] * (len(panel.series) <= MAX_SERIES) + ["autoregression", "drift"]
+    others = ["regime", "autoregression", "drift"] + ["bvar"] * (len(panel.series) <= MAX_SERIES)
     more = [(*members, other) for other in others if other not in members]
     fewer = [tuple(name for name in members if name != left_out) for left_out in members]
     return (*more, *filter(None, fewer))

@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from regimecast.errors import RegimecastError
 from regimecast.evaluate.promotion import Verdict
 from regimecast.prepare.history import History
@@ -23,6 +25,8 @@ _NOT_THE_MODEL: Any = {
 
 Contest = Callable[[History, Settings], Verdict]
 """Backtests a rival's data and settings against the new model, on common origins."""
+Replay = Callable[[pd.DataFrame], Verdict]
+"""Does the same with the backtest that a rival stored."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ def judge(
     settings: Settings,
     champion: FittedModel | None,
     contest: Contest,
+    replay: Replay,
     published: Observations | None = None,
 ) -> Judgement:
     """Whether the model of `settings` on checked data replaces the champion.
@@ -44,12 +49,18 @@ def judge(
     """
     if not champion:
         return Judgement(True, "It passed its data checks.")
-    panel, old = history.latest, champion.history.latest
+    panel, old = history.latest, champion.state_map.panel
     if panel.origin.end_time < old.origin.end_time:
         return Judgement(False, f"The data end in {panel.origin}, before the champion's ({old.origin}).")
+    try:
+        rivals_history = champion.history
+    except RegimecastError:
+        return _across_releases(champion, replay)
     same_data = _agree(settings, champion.settings, _DATA)
-    if same_data and (loss := _sudden_loss(history.observations, champion.history, published)):
+    if same_data and (loss := _sudden_loss(history.observations, rivals_history, published)):
         return Judgement(False, loss)
+    if not champion.is_current:
+        return _across_releases(champion, replay)
 
     # The champion cannot be renewed on series that are gone, so its method competes on today's.
     gone = [name for name in old.series if name not in panel.series]
@@ -61,13 +72,30 @@ def judge(
     if _agree(settings, rival, Settings.model_fields):
         return Judgement(True, f"It passed its data checks.{dropped}")
 
-    rivals_history = champion.history
     if same_data or moved_on:
         # On the same observations revisions favour neither side.
         with suppress(RegimecastError):
             rivals_history = History(history.observations, rival)
     verdict = contest(rivals_history, rival)
     return Judgement(verdict.no_worse or not verdict.compared, verdict.reason + dropped)
+
+
+def _across_releases(champion: FittedModel, replay: Replay) -> Judgement:
+    """This release cannot run the champion, so the forecasts that it stored stand for it."""
+    if champion.past_forecasts is None:
+        return Judgement(
+            True,
+            "The champion was made by regimecast 0.1, whose constants had seen the outcomes of its backtest, "
+            "so its record is no fair rival.",
+        )
+    verdict = replay(champion.past_forecasts)
+    if verdict.no_worse or not verdict.compared:
+        return Judgement(True, verdict.reason)
+    return Judgement(
+        False,
+        f"{verdict.reason} This release cannot renew the champion's forecast. Go back to the release that "
+        "made it, or move the alias in the MLflow UI.",
+    )
 
 
 def _agree(ours: Settings, theirs: Settings, keys: Collection[str]) -> bool:

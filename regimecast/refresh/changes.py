@@ -41,16 +41,22 @@ class Changes:
 def explain_changes(
     previous: Publication, old_observations: Observations, history: History, current: Forecast
 ) -> Changes:
-    """Feed last month's model first the revisions, then the new months; what remains is due to refitting."""
+    """Feed last month's model first the revisions, then the new months; what remains is due to refitting.
+
+    After a new release, today's code stands in for that model. Only differences of its medians are used,
+    so its gap to the published ones falls under refitting.
+    """
     old, new = History(old_observations, previous.settings).latest, history.latest
+    rows = previous.rows_for(new).query("model == @PUBLISHED and scale == 'transformed'")
+    # The release that published them may have chosen other transforms for the same data.
+    published = dict(zip(rows["series"], rows["transform"], strict=True))
     comparable = [
         name
         for name in current.series
         if name in old.targets
-        and old.transforms[name] == new.transforms[name]
+        and published.get(name) == old.transforms[name].name == new.transforms[name].name
         and old.per_year == new.per_year
     ]
-    rows = previous.rows_for(new).query("model == @PUBLISHED and scale == 'transformed'")
     moves = pd.concat(
         {"previous": _medians(rows), "current": _medians(current.to_frame())}, axis=1, join="inner"
     )

@@ -13,10 +13,10 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
 from regimecast.errors import RegimecastError
-from regimecast.forecast import QUANTILE_COLUMNS, forecast_table
-from regimecast.markov.state_map import StateMap
-from regimecast.models.registry import ADDED, PUBLISHED
+from regimecast.forecast import QUANTILE_COLUMNS
+from regimecast.models.registry import ADDED
 from regimecast.publish.fitted import FittedModel, save_fitted
+from regimecast.refresh.analysis import Analysis
 from regimecast.runtime.environment import variables
 from regimecast.runtime.version import NUMERIC_LIBRARIES, OUR_PACKAGES
 from regimecast.runtime.wheels import write_wheel
@@ -29,10 +29,9 @@ _OUTPUTS = {
 }
 
 
-def save_pyfunc(
-    path: Path, settings: Settings, snapshot: Path, state_map: StateMap, as_of: str | None
-) -> None:
+def save_pyfunc(path: Path, analysis: Analysis, snapshot: Path, as_of: str | None) -> None:
     """Every column is optional, because scoring and forecasting need and give different ones."""
+    settings, state_map = analysis.settings, analysis.state_map
     signature = ModelSignature(
         Schema([ColSpec("double", name, required=False) for name in state_map.features]),
         Schema([ColSpec(kind, name, required=False) for name, kind in _OUTPUTS.items()]),
@@ -41,7 +40,7 @@ def save_pyfunc(
     # MLflow would add the lock file of any uv project that the user happens to work in.
     with TemporaryDirectory() as scratch, variables(MLFLOW_UV_AUTO_DETECT="false"):
         fitted, wheels = Path(scratch, "fitted"), Path(scratch, "wheels")
-        save_fitted(fitted, settings, snapshot, state_map, as_of)
+        save_fitted(fitted, analysis, snapshot, as_of)
         requirements = [f"{name}=={version(name)}" for name in ("mlflow", *NUMERIC_LIBRARIES)]
         requirements += [f"{wheels.name}/{wheel.name}" for wheel in _write_wheels(settings, wheels)]
         environment = {"dependencies": [f"python={python_version()}", "pip", {"pip": requirements}]}
@@ -70,7 +69,7 @@ class _Pyfunc:
         if params["task"] == "score":
             return self.fitted.score(model_input)
         if params["task"] == "forecast":
-            return forecast_table(PUBLISHED, self.fitted.forecast(int(params["horizon"])))
+            return self.fitted.table(int(params["horizon"]))
         raise RegimecastError(f"There is no task {params['task']}. Choose score or forecast.")
 
 

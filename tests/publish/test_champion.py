@@ -1,10 +1,13 @@
 """Who holds the alias, with a stand-in for the backtest."""
 
+from types import SimpleNamespace
+
 import pytest
 from data_helpers import observed
 from synthetic import synthetic_levels
 
 from regimecast.evaluate.promotion import Verdict
+from regimecast.models.economy.calibration import model_version
 from regimecast.prepare.history import History
 from regimecast.publish.champion import Version, judge, predecessor
 from regimecast.publish.fitted import FittedModel
@@ -15,20 +18,29 @@ OLD = LEVELS[:-2]
 WORSE, BETTER = Verdict(False, "Worse."), Verdict(True, "Better.")
 
 
-def judged(levels, verdict=WORSE, published=OLD, champions=None, **settings):
+def judged(levels, verdict=WORSE, published=OLD, champions=None, stored=(), **settings):
     """Return the judgement, and the rivals that were backtested."""
     rivals, ours, theirs = [], Settings(**settings), Settings(**champions or {})
-    champion = FittedModel(theirs, History(observed(OLD), theirs), None)
+    facts = {"format_version": 2, "model_version": model_version(), "as_of": None}
+    facts |= {"settings": theirs.model_dump(mode="json"), **dict(stored)}
+    state_map = SimpleNamespace(panel=History(observed(OLD), theirs).latest)
+    past = "its backtest" if facts["format_version"] > 1 else None
+    champion = FittedModel(None, facts, observed(OLD), state_map, past_forecasts=past)
 
     def contest(history, rival):
         rivals.append((history, rival))
         return verdict
 
-    return judge(History(observed(levels), ours), ours, champion, contest, observed(published)), rivals
+    def replay(table):
+        rivals.append(table)
+        return verdict
+
+    history = History(observed(levels), ours)
+    return judge(history, ours, champion, contest, replay, observed(published)), rivals
 
 
 def test_the_first_model_and_next_months_need_no_contest():
-    assert judge(History(observed(OLD), Settings()), Settings(), None, None).promote
+    assert judge(History(observed(OLD), Settings()), Settings(), None, None, None).promote
     for settings in (
         {},
         {"backtest": {"step": 2}, "name": "other"},
@@ -49,6 +61,23 @@ def test_other_settings_meet_the_champions_on_todays_data(verdict):
     judgement, [(history, rival)] = judged(LEVELS, verdict, seed=1, checks={"breaks": {"s0": "2019-11"}})
     assert (judgement.promote, judgement.reason) == (verdict.no_worse, verdict.reason)
     assert (rival.seed, str(history.latest.origin), history.spliced) == (0, "2019-12", ["s0"])
+
+
+@pytest.mark.parametrize("verdict", [WORSE, BETTER, Verdict(False, "Nothing shared.", compared=False)])
+@pytest.mark.parametrize("stored", [{"model_version": "earlier"}, {"settings": {"horizon": "refused"}}])
+def test_a_new_release_meets_the_champions_stored_backtest(verdict, stored):
+    judgement, rivals = judged(LEVELS, verdict, stored=stored)
+    assert (judgement.promote, rivals) == (verdict is not WORSE, ["its backtest"])
+    assert ("move the alias" in judgement.reason) is (verdict is WORSE)
+
+
+def test_a_champion_with_an_in_sample_record_gives_way_but_not_to_bad_data():
+    stored = {"format_version": 1, "model_version": None}
+    judgement, rivals = judged(LEVELS, stored=stored)
+    assert (judgement.promote, rivals) == (True, [])
+    assert "no fair rival" in judgement.reason
+    assert not judged(LEVELS[:-3], stored=stored)[0].promote
+    assert not judged(LEVELS[50:], stored=stored)[0].promote
 
 
 def test_a_champion_that_cannot_be_compared_does_not_stay():

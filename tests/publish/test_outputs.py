@@ -4,17 +4,15 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 from synthetic import history_of, ragged_panel, synthetic_levels
 
 from regimecast import Analysis, Settings, load_settings
 from regimecast.forecast import QUANTILE_COLUMNS
 from regimecast.models.run import forecast_with
-from regimecast.publish.fitted import FittedModel, save_fitted
 from regimecast.publish.outputs import write_backtest, write_forecast_workbook, write_refresh
 from regimecast.publish.tables import calendar_years
-from regimecast.sources.snapshots import save_snapshot
 
 NAMES = ["=1+1", "{=SUM(A1)}", "cell"]
 LEVELS = synthetic_levels(130, 3).set_axis(NAMES, axis=1)
@@ -109,16 +107,6 @@ def test_as_of_gives_the_results_of_a_file_that_ends_there(tmp_path):
     cut, short = analyse(LEVELS, tmp_path, as_of="2018-06"), analyse(LEVELS[:"2018-06"], tmp_path)
     for part in ("outlook", "expost", "backtest"):
         assert_frame_equal(getattr(cut, part).table, getattr(short, part).table, check_exact=True)
-
-
-def test_a_stored_model_scores_and_forecasts_as_the_run_did(analysis, tmp_path):
-    snapshot = save_snapshot(analysis.history.observations, tmp_path / "snapshots")
-    save_fitted(tmp_path / "model", analysis.settings, snapshot.path, analysis.state_map)
-    model = FittedModel.load(tmp_path / "model")
-    assert_array_equal(model.forecast().working, analysis.outlook.published.working)
-    assert model.forecast(horizon=3).horizon == 3
-    scored = model.score(analysis.state_map.features)
-    assert_array_equal(scored[["cell", "regime"]], analysis.state_map.states[["cell", "regime"]])
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -100,6 +101,21 @@ def test_a_changed_past_is_a_revision(tmp_path):
 def test_changed_settings_are_refitting(tmp_path):
     size = moves_between(tmp_path, LEVELS[:-1], with_values(SETTINGS, {"ensemble.members": ["drift"]}))
     assert size["revisions"] == size["new_observations"] == 0 < size["refitting"]
+
+
+def test_a_new_release_is_refitting_and_hides_a_series_that_it_transforms_otherwise(tmp_path):
+    record = LiveRecord(tmp_path)
+    history, outlook = publish(record, LEVELS, "old")
+    rows = record.last().table
+    rows = rows.assign(
+        q50=rows["q50"] - 0.01, transform=rows["transform"].mask(rows["series"] == "s1", "yoy_diff")
+    )
+    previous = replace(record.last(), table=rows)
+    moves = explain_changes(previous, history.observations, history, outlook.published).moves
+    assert set(moves["series"]) == {"s0", "s2"}
+    np.testing.assert_allclose(
+        moves[["revisions", "new_observations", "refitting"]] - [0, 0, 0.01], 0, atol=1e-12
+    )
 
 
 def rewrite_facts(path, **changes):
