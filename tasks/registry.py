@@ -1,5 +1,6 @@
 """The model registry, which alone knows who holds the champion alias."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,9 +10,17 @@ from mlflow.exceptions import MlflowException
 
 CHAMPION = "champion"
 WITHDRAWN_TAG = "withdrawn"
-LOST_TAG, REPLACED_TAG = "regimecast.lost", "regimecast.replaced"
+WON_TAG, REPLACED_TAG = "regimecast.won", "regimecast.replaced"
 _CROWNED_TAG = "regimecast.champion"
 """On the model: the version to which regimecast last gave the alias."""
+
+
+def has_won(version: ModelVersion) -> bool:
+    """Whether it was given the alias when it was registered. Release 0.1 said so only in its description."""
+    if WON_TAG in version.tags:
+        return bool(version.tags[WON_TAG] == "True")
+    ratio = re.search(r"CRPS is (\d+\.\d+) times", version.description or "")
+    return float(ratio[1]) <= 1.01 if ratio else version.description == "It passed its data checks."
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,7 @@ class Registry:
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
-        tags = {} if promote else {LOST_TAG: "true"}
+        tags = {WON_TAG: str(promote)}
         if promote and self.champion:
             tags[REPLACED_TAG] = str(self.champion.version)
             if self.chosen_by_hand:

@@ -12,7 +12,7 @@ from regimecast.refresh.trials import NOT_FOR_REFRESH
 from regimecast.runtime.outcome import Outcome, Summary
 from regimecast.runtime.version import code_version
 from regimecast.tasks.data import Data
-from regimecast.tasks.registry import LOST_TAG, Registry
+from regimecast.tasks.registry import Registry, has_won
 from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
 from regimecast.tasks.tracking import outcome_of
@@ -38,7 +38,7 @@ def find_unchanged(run: Run, data: Data) -> Outcome | None:
         if not (version := registry.version_of(run_id)):
             return None
         summary.append(registry.standing_of(version))
-        if LOST_TAG in version.tags:
+        if not has_won(version):
             summary.append(f"It was refused the alias when it was registered. {version.description}")
     return outcome_of(run, run_id, summary, unchanged=True)
 

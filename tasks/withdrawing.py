@@ -14,7 +14,7 @@ from regimecast.runtime.home import Home
 from regimecast.runtime.outcome import Summary
 from regimecast.runtime.target import Target
 from regimecast.tasks.continuity import live_record
-from regimecast.tasks.registry import CHAMPION, LOST_TAG, REPLACED_TAG, WITHDRAWN_TAG, Registry
+from regimecast.tasks.registry import CHAMPION, REPLACED_TAG, WITHDRAWN_TAG, Registry, has_won
 from regimecast.tasks.run import Run
 from regimecast.tasks.step import step
 from regimecast.tasks.unchanged import FINGERPRINT_TAG, tracked_run
@@ -69,7 +69,7 @@ def _unseat(registry: Registry, version: ModelVersion, reason: str) -> str:
         return registry.standing_of(version)
     versions = {
         int(one.version): Version(
-            WITHDRAWN_TAG in one.tags, LOST_TAG in one.tags, int(one.tags.get(REPLACED_TAG, 0)) or None
+            WITHDRAWN_TAG in one.tags, not has_won(one), int(one.tags.get(REPLACED_TAG, 0)) or None
         )
         for one in registry.versions()
     }

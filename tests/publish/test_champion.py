@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from data_helpers import observed
+from mlflow.entities.model_registry import ModelVersion
 from synthetic import synthetic_levels
 
 from regimecast.evaluate.promotion import Verdict
@@ -12,6 +13,7 @@ from regimecast.prepare.history import History
 from regimecast.publish.champion import Version, judge, predecessor
 from regimecast.publish.fitted import FittedModel
 from regimecast.settings import Settings
+from regimecast.tasks.registry import has_won
 
 LEVELS = synthetic_levels(100, 4)
 OLD = LEVELS[:-2]
@@ -125,3 +127,16 @@ def test_dropping_a_series_does_not_carry_worse_settings_in():
 )
 def test_a_withdrawn_champion_hands_the_alias_back(versions, expected):
     assert predecessor(versions, 3) == expected
+
+
+@pytest.mark.parametrize(
+    ("description", "won"),
+    [
+        ("It passed its data checks.", True),
+        ("The new settings' CRPS is 1.004 times the champion's on 6 common origins.", True),
+        ("The new settings' CRPS is 1.120 times the champion's on 6 common origins.", False),
+        ("s0 moves in 2018-09 by over 20 times its record. Check its units.", False),
+    ],
+)
+def test_a_version_without_tags_is_known_by_its_description(description, won):
+    assert has_won(ModelVersion("panel", "1", 0, description=description)) == won
