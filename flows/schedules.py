@@ -17,8 +17,9 @@ from regimecast.errors import RegimecastError
 from regimecast.runtime.faults import tidying
 from regimecast.runtime.prefect_private import first_firing
 from regimecast.settings.operation import CRON_FORM, ScheduleSettings
+from regimecast.tasks.trials import CATCH_UP_TAG
 
-_SCHEDULED, _CATCH_UP = "auto-scheduled", "catch-up"
+_SCHEDULED = "auto-scheduled"
 
 
 def check_schedule(key: str, schedule: ScheduleSettings) -> None:
@@ -71,11 +72,11 @@ def catch_up(
     started: list[dict] = []
     for schedule in standing:
         # A catch-up run that was itself missed names no schedule, so the first stands in.
-        is_owed = schedule.id in authors or (not started and any(_CATCH_UP in run.tags for run in owed))
+        is_owed = schedule.id in authors or (not started and any(CATCH_UP_TAG in run.tags for run in owed))
         if is_owed and schedule.active and not deployment.paused and schedule.parameters not in started:
             with tidying(f"start the missed run of {deployment.name}"):
                 client.create_flow_run_from_deployment(
-                    deployment.id, parameters=schedule.parameters, tags=[_CATCH_UP]
+                    deployment.id, parameters=schedule.parameters, tags=[CATCH_UP_TAG]
                 )
                 started.append(schedule.parameters)
     for run in missed:
@@ -115,7 +116,7 @@ def _scheduled_runs(
     return client.read_flow_runs(
         deployment_filter=DeploymentFilter.model_validate({"id": {"any_": [deployment.id]}}),
         flow_run_filter=FlowRunFilter.model_validate(
-            {"tags": {"any_": [_SCHEDULED, _CATCH_UP]}, **condition}
+            {"tags": {"any_": [_SCHEDULED, CATCH_UP_TAG]}, **condition}
         ),
         sort=order,
     )

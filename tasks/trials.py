@@ -17,6 +17,9 @@ from regimecast.tasks.data import INPUTS, Data
 from regimecast.tasks.run import Run
 from regimecast.tasks.unchanged import fingerprint
 
+CATCH_UP_TAG = "catch-up"
+"""On a run that stands in for scheduled ones that were missed."""
+
 
 def decide_on_trial(
     run: Run, data: Data, publish: bool | None, overrides: Sequence[str], out: str | None
@@ -52,7 +55,7 @@ def _deployments_defaults() -> dict[str, Any] | None:
     context = FlowRunContext.get()
     if not (context and context.flow_run and context.flow_run.deployment_id):
         return None
-    if context.flow_run.auto_scheduled:
+    if context.flow_run.auto_scheduled or CATCH_UP_TAG in context.flow_run.tags:
         return context.flow_run.parameters
     with get_client(sync_client=True) as client:
         return client.read_deployment(context.flow_run.deployment_id).parameters

@@ -80,9 +80,9 @@ def test_a_changed_form_makes_a_trial(python_desk, tmp_path):
     defaults = {"target": str(config), "out": str(out)}
     deployment_id = RunnerDeployment.from_flow(refresh, "form", parameters=defaults).apply()
 
-    def launch(**form):
+    def launch(tags=(), **form):
         with get_client(sync_client=True) as client:
-            flow_run = client.create_flow_run_from_deployment(deployment_id, parameters=form)
+            flow_run = client.create_flow_run_from_deployment(deployment_id, parameters=form, tags=tags)
         return run_flow(refresh, flow_run, flow_run.parameters)
 
     real = launch(horizon=3)
@@ -98,6 +98,8 @@ def test_a_changed_form_makes_a_trial(python_desk, tmp_path):
     published = launch(overrides=["seed=1"], publish=True)
     assert record_of(python_desk, "form") == [real.run_id, published.run_id]
     assert "common origins" in published.markdown()
+    # A missed run takes its schedule's own parameters, which are no one-off.
+    assert launch(["catch-up"], overrides=["seed=1"]).run_id == published.run_id
 
 
 def test_what_is_changed_in_mlflow_is_respected(python_desk, tmp_path):

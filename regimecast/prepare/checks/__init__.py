@@ -80,7 +80,7 @@ def _new_units(history: History, published: Observations) -> Iterator[tuple[Find
 
 def _message(findings: list[Finding]) -> str:
     first, *others = findings
-    shown = [f"{first.problem} {first.remedy()}"]
+    shown = [first.problem, first.remedy(), "To keep an answer for later runs, put it in the config."]
     # Placeholders and wrong dates are jumps as well, which would only repeat the cause.
     others = [one for one in others if not (one.month == first.month and {*one.series} <= {*first.series})]
     if others:
