@@ -42,12 +42,14 @@ def desk(shared_server, tmp_path_factory):
 
 
 @pytest.mark.pipeline
+@pytest.mark.slow
 @pages_with("python")
 def test_python_examples_run(page, desk):
     desk.run("-c", "\n".join(blocks(page, "python")), program=[sys.executable])
 
 
 @pytest.mark.pipeline
+@pytest.mark.slow
 def test_commands_run(desk):
     """They share a process and a server, which saves seconds. `serve` never ends, so it is only parsed."""
     every = [command for page in PAGES for command in commands(page)]

@@ -103,6 +103,7 @@ def test_help_describes_the_commands_and_loads_nothing_heavy(new_desk):
     assert not imported(new_desk.progress) & HEAVY
 
 
+@pytest.mark.slow
 def test_fred_faults_fail_the_run_and_no_secret_is_stored(python_desk):
     desk = python_desk
     with FredServer.us() as fred, webhook() as (url, messages):
