@@ -34,11 +34,9 @@ def gather_databases(files: Sequence[tuple[str, Observations]]) -> list[tuple[st
 
 
 def _same_database(one: Observations, other: Observations) -> bool:
-    shared = [name for name in one.series if name in other.series]
-    alike = sum(
-        len({infer_frequency(file.series[name].dates) for file in (one, other)}) == 1 for name in shared
-    )
-    return has_codes(one) and 2 * alike >= min(len(one.series), len(other.series))
+    shared = one.series.keys() & other.series.keys()
+    paces = {infer_frequency(next(iter(file.series.values())).dates) for file in (one, other)}
+    return has_codes(one) and len(paces) == 1 and 2 * len(shared) >= min(len(one.series), len(other.series))
 
 
 def _stack_vintages(files: Sequence[tuple[str, Observations]]) -> Observations:

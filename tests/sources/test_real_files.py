@@ -6,6 +6,7 @@ from data_helpers import history_from, read
 from regimecast.prepare.history import History
 from regimecast.settings import Settings
 from regimecast.sources.compare import compare
+from regimecast.sources.fetch import fetch
 
 SPANS = {
     "downloads/alfredgraph_PAYEMS.csv": ("1939-02", "2021-12", 1),
@@ -83,6 +84,14 @@ def test_revisions_between_two_vintages(reference_dir):
     old, new = (pd.read_csv(path, index_col=0) for path in paths)
     revised = compare(*map(read, paths)).revisions
     assert (len(revised), revised["series"].nunique()) == (((new - old).abs() > 0).sum(axis=None), 70)
+
+
+@pytest.mark.parametrize("series", [["GDPC1", "UNRATE"], ["GDPC1", "W875RX1"]])
+def test_fred_md_and_fred_qd_stay_apart_when_only_some_series_are_read(reference_dir, series):
+    paths = [str(reference_dir / f"data/{name}/2026-02.csv") for name in ("fred-md", "fred-qd")]
+    settings = Settings(source={"kind": "fred-md", "path": paths}, series=series)
+    panel = History(fetch(settings), settings).latest
+    assert (panel.per_year, list(panel.release_lags)) == (12, ["GDPC1"])
 
 
 def test_fred_md_and_fred_qd_in_one_panel(reference_dir):

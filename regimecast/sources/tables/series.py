@@ -45,9 +45,11 @@ def read_series(
             remedy = "Name its series, or quote numbers that hold the delimiter."
             raise fault(int((cells != "").argmax()), f"stands in a row or column without a header. {remedy}")
         numbers, unit = np.full(len(cells), np.nan), ""
-        if wanted is None or ids or len(values) == 1 or {name, name.rpartition("_")[0]} & {*wanted}:
-            numbers, unit = read_numbers(cells, grid.delimiter, decimal, lend_mark, fault)
         info = table.labels.info.get(column, SeriesInfo())
+        # FRED-MD is told from FRED-QD by the dates of its first series.
+        needed = len(values) == 1 or (info.code and column == values[0])
+        if wanted is None or ids or needed or {name, name.rpartition("_")[0]} & {*wanted}:
+            numbers, unit = read_numbers(cells, grid.delimiter, decimal, lend_mark, fault)
         for group, rows in groups.items():
             rows = rows[~np.isnan(numbers[rows])]
             finest = rows[table.spans[rows] <= min(longest, np.sort(table.spans[rows])[:3].max(initial=0))]
