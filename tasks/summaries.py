@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from regimecast.evaluate.backtest import Backtest
 from regimecast.evaluate.tuning import Tuning
 from regimecast.forecast import Forecast
-from regimecast.models.priors import IN_SAMPLE
 from regimecast.models.registry import PUBLISHED, YARDSTICK
 from regimecast.refresh.analysis import Analysis
 from regimecast.report.series import shown_history
@@ -78,7 +77,6 @@ def of_backtest(name: str, backtest: Backtest) -> Summary:
         f"{name}: {count(len(origins), 'origin')} from {origins[0]:%Y-%m} to {origins[-1]:%Y-%m}, "
         f"on {backtest.basis}.",
         table,
-        IN_SAMPLE,
         *(f"{one.model} failed at {one.origin:%Y-%m}. {one.failure}" for one in first_failures),
     ]
 
@@ -160,7 +158,7 @@ def _record(backtest: Backtest) -> str:
     return (
         f"Backtest, {count(len(backtest.common_origins), 'origin')}: {_judged(ours)} "
         f"Pooled over series, MAE is {number(ours['mae'])} against {number(theirs['mae'])}, "
-        f"CRPS {number(ours['crps'])} against {number(theirs['crps'])}. {IN_SAMPLE}"
+        f"CRPS {number(ours['crps'])} against {number(theirs['crps'])}."
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from regimecast.errors import RegimecastError, reason_for
 from regimecast.forecast import Forecast
+from regimecast.models.coherence import made_coherent, with_parts
 from regimecast.models.forecaster import Forecaster
 from regimecast.models.registry import make_forecaster
 from regimecast.models.run import attempt_each
@@ -42,7 +43,8 @@ class Ensemble(Forecaster):
     """
 
     def fit(self, panel: Panel) -> Self:
-        self.panel_ = panel
+        self.panel_, panel = panel, with_parts(panel)
+        self.wide_panel_ = panel
         self.members_: dict[str, Forecaster] = {}
         self.failures_: dict[str, str] = {}
         for name in self.settings.ensemble.members:
@@ -57,7 +59,8 @@ class Ensemble(Forecaster):
 
     def updated(self, panel: Panel) -> Self:
         model = copy(self)
-        model.panel_ = panel
+        model.panel_, panel = panel, with_parts(panel)
+        model.wide_panel_ = panel
         model.members_ = {name: member.updated(panel) for name, member in self.members_.items()}
         return model
 
@@ -77,7 +80,10 @@ class Ensemble(Forecaster):
             _report(failures, self.panel_, survivors=len(samples))
             weights = {name: weight for name, weight in weights.items() if name not in failures}
         working = combine(samples, shares, counts).take(rng.permutation(n_paths), axis=-1)
-        return Forecast(self.panel_, working.transpose(2, 0, 1))
+        wide = made_coherent(Forecast(self.wide_panel_, working.transpose(2, 0, 1))).working
+        return Forecast(
+            self.panel_, wide[:, -(self.panel_.n_nowcast + horizon) :, : len(self.panel_.targets)]
+        )
 
     def _sample(self, name: str, horizon: int, n_paths: int, rng: np.random.Generator) -> np.ndarray:
         working = self.members_[name].forecast(horizon, n_paths, rng).working
@@ -88,6 +94,8 @@ class Ensemble(Forecaster):
 
 def combine(samples: list[np.ndarray], weights: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Join `counts` paths of each (step, series, path) sample, at their weighted mean centre and spread."""
+    if len(samples) == 1:
+        return samples[0][..., : counts[0]]
     # Measured from one path, so that a value on which all paths agree comes back exactly.
     base = samples[0][..., :1]
     samples = [sample - base for sample in samples]

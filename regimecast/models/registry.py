@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 BUILT_IN = {
     "ensemble": "regimecast.models.ensemble:Ensemble",
     "regime": "regimecast.models.regime:Regime",
-    "regime_no_map": "regimecast.models.regime:RegimeWithoutMap",
+    "regime_no_map": "regimecast.models.projection:Projection",
     "projection": "regimecast.models.projection:Projection",
     "msm": "regimecast.models.msm:MSM",
     "no_change": "regimecast.models.no_change:NoChange",

@@ -1,6 +1,6 @@
 """The panel: everything that is known at one origin."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol, Self
@@ -34,6 +34,14 @@ class SeriesInfo:
     """FRED-MD's transformation code."""
 
 
+@dataclass(frozen=True)
+class Derivation:
+    """The first of two series minus, or over, the second."""
+
+    parts: tuple[str, str]
+    is_ratio: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Panel:
     """Levels on a regular calendar, with each series' transform. Never changed in place.
@@ -64,6 +72,10 @@ class Panel:
     """For each quarterly series in a monthly panel, the months from a quarter's end until it is known."""
     readings: Mapping[str, Readings] = field(default_factory=dict)
     """For each daily or weekly series, how every month stood on the day that the running one has reached."""
+    bounds: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """The lowest and highest level of the series for which the settings tell."""
+    derived: Mapping[str, Derivation] = field(default_factory=dict)
+    """The spreads and ratios whose parts are series of the panel too."""
 
     def __post_init__(self) -> None:
         # However a quarterly series came by its transform, its period before is the quarter before.
@@ -211,6 +223,10 @@ class Panel:
         for position, name in enumerate(names):
             groups.setdefault(self.transforms[name], []).append(position)
         return groups
+
+    def only(self, names: Sequence[str]) -> Self:
+        """These series alone, all as targets."""
+        return replace(self, levels=self.levels[names], observed=self.observed[names], targets=tuple(names))
 
     def until(self, period: pd.Period) -> Self:
         """Drop the rows after `period`.

@@ -16,7 +16,7 @@ from regimecast.prepare.fitting import fit_quarters, fit_series
 from regimecast.prepare.gaps import span
 from regimecast.prepare.layout import Layout
 from regimecast.prepare.notes import describe_panel
-from regimecast.prepare.recipes import Input, Recipe
+from regimecast.prepare.recipes import Input, Recipe, derivations
 from regimecast.prepare.screening import Fault, find_fault, values_needed, values_needed_earlier
 from regimecast.settings import Settings
 from regimecast.settings.limits import check_path_count
@@ -170,6 +170,8 @@ class History:
             country=self.observations.country,
             outliers={recipe.name: recipe.outlier_rule for recipe in kept if recipe.outlier_rule},
             release_lags={recipe.name: recipe.release_lag for recipe in kept if self.layout.holds(recipe)},
+            bounds={one.name: one.bounds for one in kept if one.bounds},
+            derived=derivations(kept),
             readings={
                 one.name: self._readings(one, levels[one.name][first:], index[-1], transforms[one.name].log)
                 for one in kept

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from regimecast.errors import RegimecastError, suggest
-from regimecast.panel import SeriesInfo
+from regimecast.panel import Derivation, SeriesInfo
 from regimecast.panel.frequency import Frequency, infer_frequency, to_months
 from regimecast.prepare.outliers import OutlierRule
 from regimecast.prepare.scale import looks_like_a_rate, on_grid
@@ -81,12 +81,31 @@ class Recipe:
         is_described = bool(self.info.units or self.info.code)
         return is_described or not looks_like_a_rate(values, per_year, self.in_basis_points)
 
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """None where the data must tell. A spread may turn negative, whatever its past."""
+        if not (self.how.bounds or self.how.spread):
+            return None
+        low, high = self.how.bounds or (None, None)
+        return -np.inf if low is None else low, np.inf if high is None else high
+
     def combine(self, parts: list[np.ndarray]) -> np.ndarray:
         """Return the series from its inputs on one calendar. A ratio to zero is infinite."""
         if self.how.ratio:
             with np.errstate(divide="ignore", invalid="ignore"):
                 return np.where((parts[1] == 0) & ~np.isnan(parts[0]), np.inf, parts[0] / parts[1])
         return parts[0] - parts[1] if self.how.spread else parts[0]
+
+
+def derivations(recipes: list[Recipe]) -> dict[str, Derivation]:
+    """The spreads and ratios whose two inputs are among these series, all three as the source has them."""
+    plain = [one for one in recipes if not (one.how.seasonal or one.how.hp)]
+    names = {one.inputs[0]: one.name for one in plain if len(one.inputs) == 1}
+    return {
+        one.name: Derivation((names[one.inputs[0]], names[one.inputs[1]]), is_ratio=bool(one.how.ratio))
+        for one in plain
+        if len(one.inputs) == 2 and all(part in names for part in one.inputs)
+    }
 
 
 def make_recipes(columns: Mapping[str, RawSeries], settings: Settings) -> list[Recipe]:

@@ -8,7 +8,6 @@ import pandas as pd
 from regimecast.evaluate.recession import PUBLISHED_RECESSION_MODEL
 from regimecast.evaluate.result import Backtest
 from regimecast.evaluate.significance import CONFIDENCE, MIN_ORIGINS
-from regimecast.models.priors import IN_SAMPLE
 from regimecast.models.registry import BENCHMARKS, PUBLISHED, YARDSTICK
 from regimecast.panel import Panel
 from regimecast.refresh.analysis import Analysis
@@ -109,10 +108,10 @@ def coverage_sentence(backtest: Backtest, whose: str = "Its") -> str:
 
 def basis_sentence(backtest: Backtest) -> str:
     if backtest.basis == "true vintages":
-        return f"Each past forecast saw only the data as they stood at its date (true vintages). {IN_SAMPLE}"
+        return "Each past forecast saw only the data as they stood at its date (true vintages)."
     return (
         f"Each past forecast saw only the data up to its date, with {backtest.basis}. "
-        f"Later revisions to those data can flatter the record. {IN_SAMPLE}"
+        f"Later revisions to those data can flatter the record."
     )
 
 

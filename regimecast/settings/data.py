@@ -95,6 +95,8 @@ class SeriesSettings(Section):
     """Months after a quarter's end at which a past origin knows its value."""
     predictor: bool = False
     """Informs the others, but is not forecast unless `targets` names it."""
+    bounds: tuple[float | None, float | None] | None = None
+    """The lowest and highest level that a forecast may take; null for none. Default: what the past shows."""
     seasonal: Literal["stl", "x13"] | None = None
     """Remove the seasonal pattern."""
     hp: Literal["trend", "cycle"] | None = None
@@ -111,6 +113,9 @@ class SeriesSettings(Section):
     def _check_one_origin(self) -> Self:
         if sum(map(bool, (self.column, self.spread, self.ratio))) > 1:
             raise ValueError("column, spread and ratio exclude each other. Keep one.")
+        low, high = self.bounds or (None, None)
+        if low is not None and high is not None and low >= high:
+            raise ValueError(f"bounds run from {low:g} to {high:g}. Put the lower one first.")
         return self
 
     def inputs(self, name: str) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ class RegimeSettings(Section):
 class EnsembleSettings(Section):
     """The published combination."""
 
-    members: Names = Field(default=("regime", "projection"), min_length=1)
+    members: Names = Field(default=("projection",), min_length=1)
     """Forecasters to combine."""
-    record_years: int = Field(default=2, ge=0, le=30)
+    record_years: int = Field(default=0, ge=0, le=30)
     """Years before the origin whose errors set the weights. Each refits the members. 0: equal weights."""

@@ -27,12 +27,9 @@ def running_mean(
 
 
 def running_size(values: np.ndarray, decay: float) -> np.ndarray:
-    """The average absolute value, started from that of the first 24 known values."""
+    """The average absolute value. That of the whole row counts as one value before the first."""
     sizes = np.abs(values)
-    known, pattern = distinct_rows(~np.isnan(sizes))
-    is_early = known & (known.cumsum(axis=1) <= 24)
-    early = np.vecdot(without_nan(sizes), is_early[pattern]) / np.maximum(is_early.sum(axis=1), 1)[pattern]
-    return running_mean(sizes, decay, 0.9 * early[:, None] + 0.1 * mean_of(sizes), weight=4)
+    return running_mean(sizes, decay, mean_of(sizes), weight=1)
 
 
 def mean_of(values: np.ndarray) -> np.ndarray:
@@ -51,6 +48,10 @@ def median_of(values: np.ndarray) -> np.ndarray:
 def damped(values: np.ndarray, bend: float) -> np.ndarray:
     """Values as they are while well under `bend`; beyond it they grow with their logarithm."""
     return bend * np.arcsinh(values / bend)
+
+
+def clipped(values: np.ndarray, limit: np.ndarray | float) -> np.ndarray:
+    return np.minimum(np.maximum(values, -limit), limit)
 
 
 def without_nan(values: np.ndarray) -> np.ndarray:

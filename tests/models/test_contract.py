@@ -1,5 +1,7 @@
 """What every forecaster and every model of the regimes must do."""
 
+from dataclasses import fields
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,14 +25,6 @@ every_regime_model = pytest.mark.parametrize("name", REGIME_MODELS)
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def panels_that_differ_after_the_origin():
-    levels = synthetic_levels(**SMALL)
-    levels.loc["2017-05":"2017-06", "s1"] = np.nan  # A gap that a later value could fill.
-    altered = levels.copy()
-    altered.loc[ORIGIN + 1 :] = -3 * altered.loc[ORIGIN + 1 :] + 7  # Also changes the automatic transform.
-    return [history_of(table).at(ORIGIN) for table in (levels, altered)]
-
-
 def assert_sound(forecast, horizon):
     panel = forecast.panel
     assert forecast.paths.shape == (SETTINGS.n_paths, horizon, len(panel.targets))
@@ -41,6 +35,17 @@ def assert_sound(forecast, horizon):
     actual = panel.working.to_numpy()[len(panel.levels) - panel.n_nowcast :, panel.target_columns]
     for path in forecast.working[[0, -1]]:
         assert_allclose(path[: panel.n_nowcast][released], actual[released])
+
+
+def test_later_months_cannot_change_the_panel_which_is_all_that_a_model_sees():
+    levels = synthetic_levels(**SMALL)
+    levels.loc["2017-05":"2017-06", "s1"] = np.nan  # A gap that a later value could fill.
+    altered = levels.copy()
+    altered.loc[ORIGIN + 1 :] = -3 * altered.loc[ORIGIN + 1 :] + 7  # Also changes the automatic transform.
+    honest, other = (history_of(table).at(ORIGIN) for table in (levels, altered))
+    for field in fields(Panel):
+        first, second = getattr(honest, field.name), getattr(other, field.name)
+        assert first.equals(second) if isinstance(first, pd.DataFrame) else first == second
 
 
 @every_forecaster
@@ -59,14 +64,6 @@ def test_inputs_are_untouched(name):
     forecast_with(name, panel, SETTINGS)
     for view in ("levels", "observed", "working", "steps", "transformed", "outcomes"):
         pd.testing.assert_frame_equal(getattr(panel, view), getattr(pristine, view))
-
-
-@every_forecaster
-def test_later_months_cannot_change_a_forecast(name):
-    honest, altered = (
-        forecast_with(name, panel, SETTINGS) for panel in panels_that_differ_after_the_origin()
-    )
-    assert_array_equal(honest.working, altered.working)
 
 
 @every_forecaster
@@ -121,9 +118,3 @@ def test_regime_probabilities_are_repeatable_distributions(name, freq):
     assert_allclose(probabilities.sum(axis=1), 1)
     assert_array_equal(probabilities, regimes_of_model(name, state_map, SETTINGS))
     pd.testing.assert_frame_equal(states, state_map.states)
-
-
-@every_regime_model
-def test_later_months_cannot_change_regime_probabilities(name):
-    maps = [map_states(panel, SETTINGS) for panel in panels_that_differ_after_the_origin()]
-    assert_array_equal(*(regimes_of_model(name, state_map, SETTINGS) for state_map in maps))

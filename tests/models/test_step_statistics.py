@@ -1,14 +1,14 @@
-"""The averages, seasons and regression behind the step model, against independent answers."""
+"""The averages, seasons and regression behind the published model, against independent answers."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.stats import multivariate_normal
 
 from regimecast.stats.averages import decayed, mean_of, median_of, running_mean
+from regimecast.stats.axes import principal_axes
 from regimecast.stats.seasonal import seasonal_steps
-from regimecast.stats.shrinkage import shrunk_slopes
+from regimecast.stats.shrinkage import pool_slopes, ridge_by_evidence, shrunk_slopes, sparse_slopes
 
 
 def test_decayed_average_by_hand():
@@ -49,15 +49,47 @@ def test_noise_gets_hardly_any_seasons():
     assert seasonal_steps(np.random.default_rng(0).normal(size=(40, 240)), 12).std() < 0.06
 
 
-def test_slopes_are_the_posterior_mean_of_the_mixture():
+def regressions(slopes, n_periods, rng):
+    terms = rng.normal(size=(*slopes.shape, n_periods))
+    outcomes = slopes[:, None] @ terms + rng.normal(size=(len(slopes), 1, n_periods))
+    return terms, outcomes[:, 0], terms @ terms.mT, (terms @ outcomes.mT)[..., 0]
+
+
+def test_slopes_are_the_posterior_mean():
     rng = np.random.default_rng(0)
-    terms, outcomes, weights = rng.normal(size=(3, 8)), rng.normal(size=8), rng.uniform(0.2, 1, 8)
-    typical, penalties = rng.normal(scale=0.3, size=(3, 2)), np.array([2.0, 5, 9])
-    prior = np.diag(1 / penalties)
-    covariance = terms.T @ prior @ terms + np.diag(1 / weights)
-    evidence = [multivariate_normal(mean @ terms, covariance).pdf(outcomes) for mean in typical.T]
-    means = [
-        mean + prior @ terms @ np.linalg.solve(covariance, outcomes - mean @ terms) for mean in typical.T
-    ]
-    slopes = shrunk_slopes(terms[None], outcomes[None], weights[None], typical, penalties[None], 1)
-    assert_allclose(slopes[0], np.average(means, axis=0, weights=evidence))
+    typical, variances = rng.normal(size=(1, 3)), np.array([0.5, 0.2, 0.1])
+    (terms,), (outcomes,), gram, moments = regressions(typical + 1, 8, rng)
+    covariance = terms.T * variances @ terms + np.eye(8)
+    expected = typical[0] + variances * (terms @ np.linalg.solve(covariance, outcomes - typical[0] @ terms))
+    assert_allclose(shrunk_slopes(gram, moments, typical, variances)[0], expected)
+
+
+def test_pooling_recovers_the_law_that_the_slopes_came_from():
+    rng = np.random.default_rng(0)
+    traits, effects = np.c_[np.ones(2000), rng.normal(size=2000)], np.array([[0.5, -0.2], [0, 0.3]])
+    slopes = traits @ effects + rng.normal(scale=[0.1, 0.4], size=(2000, 2))
+    found, variances = pool_slopes(*regressions(slopes, 30, rng)[2:], traits)
+    assert_allclose(found, effects, atol=0.03)
+    assert_allclose(variances**0.5, [0.1, 0.4], atol=0.02)
+
+
+def test_sparse_slopes_keep_what_matters_and_drop_most_of_the_rest():
+    found = sparse_slopes(*regressions(np.tile([1.0, 0, 0, 0], (200, 1)), 100, np.random.default_rng(0))[2:])
+    assert found[:, 0].mean() == pytest.approx(1, abs=0.03)
+    assert (np.abs(found[:, 1:]) < 0.01).mean() > 0.6
+
+
+def test_a_ridge_finds_two_terms_among_more_than_there_are_periods():
+    rng = np.random.default_rng(0)
+    terms, truth = rng.normal(size=(100, 120)), np.r_[2, -2, np.zeros(118)]
+    slopes = ridge_by_evidence(terms, 5 + terms @ truth + rng.normal(size=100), np.ones(100))
+    assert np.sum((slopes - truth) ** 2) < 0.1 * truth @ truth
+
+
+@pytest.mark.parametrize("shape", [(6, 40), (40, 6)])
+def test_principal_axes_are_those_of_the_singular_value_decomposition(shape):
+    rows = np.random.default_rng(0).normal(size=shape)
+    left, singular, _ = np.linalg.svd(rows)
+    values, vectors = principal_axes(rows, 3)
+    assert_allclose(values[::-1], singular[:3] ** 2)
+    assert_allclose(np.abs(vectors[:, ::-1].T @ left[:, :3]), np.eye(3), atol=1e-9)

@@ -30,20 +30,21 @@ class Dials(_Frozen):
     """What no regression gives. The defaults are neutral; the fit halves or doubles each while that helps."""
 
     jump_size: float = 4
-    """The surprise, in usual surprises, beyond which a step adds no more momentum. A jump begins at twice that."""
+    """In usual surprises: the most that a step adds to momentum. A jump begins at twice that."""
     least_noise: float = 0.25
-    """Added to a series' recent noise, in typical steps, so that a calm spell does not count without limit."""
+    """In typical steps. Added to a series' noise, so that a calm spell does not count without limit."""
     memory_years: float = 10
     """The half-life of a period's weight in the regressions."""
     drift_years: float = 10
     """The same in the drift."""
     trait_years: float = 10
     """And in judging what kind of series it is."""
-    jump_doubt: float = 0.25
+    jump_doubt: float = 0.125
     """The share of its recent jumps that is added to a series' expected error."""
     freedom: float = 1
     """Multiplies the deviation of a series' slopes around the typical ones."""
     peer_ridge: float = 1
+    """Like the next two, how hard the slopes on other series are shrunk."""
     cycle_ridge: float = 100
     risk_ridge: float = 400
     shock_years: float = 10

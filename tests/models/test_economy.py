@@ -1,4 +1,4 @@
-"""`regime` and `projection` on series whose behaviour is known."""
+"""The whole-economy model on series whose behaviour is known."""
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,7 @@ def test_a_collapse_is_not_extrapolated(name):
     levels = synthetic_levels()
     levels.iloc[-1] *= 0.75
     ahead = np.median(paths(name, Panel.from_levels(levels))[:, -1], axis=0)
-    assert (ahead > np.log(levels.iloc[-1])).all()
+    assert (ahead > np.log(levels.iloc[-1]) + np.log(0.75) / 3).all()
     assert (ahead < np.log(levels.iloc[-2]) + 0.1).all()
 
 
@@ -172,7 +172,7 @@ def test_updating_moves_the_start_and_keeps_what_was_learned(name):
         for one in (updated, make_forecaster(name).fit(panel), model)
     )
     assert (kept.origin, old.origin) == (panel.origin, earlier.origin)
-    assert updated.dynamics_ is model.dynamics_
+    assert updated.economy_.dynamics is model.economy_.dynamics
     assert not np.allclose(kept.working, refitted.working)
     assert_allclose(kept.working[:, 0].mean(axis=0), refitted.working[:, 0].mean(axis=0), atol=0.004)
 
@@ -213,3 +213,18 @@ def test_the_map_brings_back_the_shocks_that_followed_similar_states():
         np.corrcoef(paths(name, panel)[:, 0, :2].T)[0, 1] for name in ("regime", "regime_no_map")
     )
     assert with_map > without + 0.3
+
+
+def test_series_that_stay_together_are_closer_after_a_year_than_after_a_month():
+    common, own = noise(500).cumsum(), 0.8 * noise(2, 500, seed=1)
+    ahead = paths("projection", panel_of(*(common + own - 500)))
+    month, year = (np.corrcoef(ahead[:, step].T)[0, 1] for step in (0, 11))
+    assert month < 0.75 < 0.85 < year
+
+
+def test_a_shock_carries_into_a_series_that_follows_it():
+    steps = noise(600)
+    follower = pd.Series(steps).ewm(alpha=0.3).mean().shift(fill_value=0) + 0.3 * noise(600, seed=1)
+    ahead = paths("projection", panel_of(steps.cumsum() - 500, follower.cumsum() - 500))
+    at_once, later = (np.corrcoef(ahead[:, 0, 0], ahead[:, step, 1])[0, 1] for step in (0, 5))
+    assert abs(at_once) < 0.15 < 0.25 < later

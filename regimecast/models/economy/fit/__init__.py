@@ -1,0 +1,1 @@
+"""Makes the calibrations from a public FRED-MD file, with the model's own code."""
