@@ -20,6 +20,7 @@ _SERIES_HELP = """\
 #   units: Percent                 shown in the report; percent marks a rate, which auto never logs
 #   aggregate: mean, last or sum   how days or weeks become a month
 #   release_lag: 1                 months until a quarterly value is known
+#   bounds: [0, 100]               the levels that a forecast stays within
 #   predictor: true                inform the others, but do not forecast it
 #   seasonal: stl                  remove a seasonal pattern
 #   outliers: {rule: iqr}          do not learn from extreme changes

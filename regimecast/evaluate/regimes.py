@@ -12,21 +12,23 @@ from regimecast.panel import Panel
 from regimecast.settings import Settings
 
 MIN_SHARE_OBSERVED = 0.5
-"""A month counts as an outcome once this share of the map's series is observed."""
+"""A month, real or simulated, is placed on the map once it has this share of the map's series."""
 
 
 def covers_map(forecast: Forecast, state_map: StateMap) -> bool:
-    """Whether the paths hold every series of the map, so that they can be placed on it."""
-    return set(state_map.features) <= set(forecast.series)
+    """Whether the paths hold enough of the map's series to be placed on it."""
+    return bool(state_map.features.columns.isin(forecast.series).mean() >= MIN_SHARE_OBSERVED)
 
 
 def regimes_of_paths(forecast: Forecast, state_map: StateMap, max_paths: int | None = None) -> np.ndarray:
     """The share of paths in each regime, (horizon, n_regimes), from placing every path on the map."""
-    columns = [forecast.series.index(name) for name in state_map.features]
+    columns = pd.Index(forecast.series).get_indexer(state_map.features.columns)
     paths = forecast.paths
     if max_paths and max_paths < len(paths):
         paths = paths[np.random.default_rng(0).choice(len(paths), max_paths, replace=False)]
-    regimes = regimes_of_cells(state_map.locate(paths[..., columns]), state_map)
+    regimes = regimes_of_cells(
+        state_map.locate(np.where(columns >= 0, paths[..., columns], np.nan)), state_map
+    )
     return (regimes[..., None] == np.arange(1, state_map.n_regimes + 1)).mean(axis=0)
 
 

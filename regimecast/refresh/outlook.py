@@ -34,7 +34,7 @@ class Outlook:
     regime_probabilities : DataFrame
         A row for each period ahead, a column for each regime number.
     regime_model : str
-        What gave them: the ensemble's paths where they hold all the map's series, else the first-order chain.
+        What gave them: the ensemble's paths if they hold most of the map's series, else the chain.
     state_paths : ndarray of shape (n_paths, horizon), or None without msm
     states : DataFrame
         msm's mean, median and mode cell by period; empty without msm.

@@ -10,6 +10,7 @@ from regimecast.errors import RegimecastError, suggest
 from regimecast.evaluate.regimes import covers_map, regime_table, regimes_of_paths
 from regimecast.forecast import Forecast, forecast_table
 from regimecast.markov.state_map import StateMap
+from regimecast.models.coherence import made_coherent
 from regimecast.models.forecaster import generator_for
 from regimecast.models.registry import PUBLISHED
 from regimecast.models.run import forecast_with
@@ -55,7 +56,7 @@ class Scenario:
 
     @property
     def regime_probabilities(self) -> dict[str, pd.DataFrame]:
-        """(period, regime) tables for `baseline` and `scenario`; empty unless every series is forecast."""
+        """(period, regime) tables for `baseline` and `scenario`; empty unless most series are forecast."""
         if not covers_map(self.baseline, self.state_map):
             return {}
         return {
@@ -104,7 +105,8 @@ def run_scenario(state_map: StateMap, settings: Settings) -> Scenario:
         n_periods = int(baseline.horizons[steps[-1]] + panel.lags[panel.target_columns[column]])
         moves.append(Move(assumption.series, value - _latest(baseline, column), n_periods))
         warnings += unseen_move(panel, moves[-1]) or unlikely_value(baseline, steps[-1], column, value)
-    conditional = Forecast(panel, condition(_shocked(paths, jumps), assumed))
+    coherent = made_coherent(Forecast(panel, condition(_shocked(paths, jumps), assumed)))
+    conditional = Forecast(panel, np.where(np.isnan(assumed), coherent.working, assumed))
     warnings = warnings or unseen_together(panel, moves) or unlikely_results(baseline, conditional, named)
     return Scenario(state_map, baseline, conditional, tuple(words), tuple(warnings))
 

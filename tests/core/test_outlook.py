@@ -22,7 +22,9 @@ def test_a_member_that_the_ensemble_had_to_leave_out_is_named(monkeypatch):
         outlook_of(synthetic_panel(), ensemble={"members": ["msm"]})
 
 
-@pytest.mark.parametrize(("targets", "model"), [(None, "ensemble"), (("s0",), "chain")])
+@pytest.mark.parametrize(
+    ("targets", "model"), [(None, "ensemble"), (("s0", "s2", "s3"), "ensemble"), (("s0",), "chain")]
+)
 def test_regime_probabilities_come_from_the_paths_only_if_they_cover_the_map(targets, model):
     outlook = outlook_of(synthetic_panel(targets=targets))
     assert outlook.regime_model == model

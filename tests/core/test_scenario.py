@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from synthetic import ragged_panel, synthetic_levels
+from synthetic import history_of, ragged_panel, synthetic_levels
 
 from regimecast.errors import RegimecastError
 from regimecast.markov.state_map import map_states
@@ -129,3 +129,12 @@ def test_a_result_far_from_the_baseline_is_called_so():
 def test_a_series_cannot_be_both_held_and_shocked():
     with pytest.raises(RegimecastError, match="s3 is both held and shocked in 2020-01"):
         scenario_of(assume=[{"series": "s3", "hold": True}], shocks=[{"series": "s3", "change": 1}])
+
+
+def test_a_scenario_keeps_spreads_and_bounds():
+    series = {"s0": {}, "s1": {"bounds": [None, LATEST["s1"] * 1.05]}, "gap": {"spread": ["s0", "s1"]}}
+    panel = history_of(synthetic_levels(), Settings(series=series)).latest
+    assume = [{"series": "s0", "change_pct": 10, "by": month} for month in ("2020-06", "2020-12")]
+    first, second, gap = scenario_of(panel, assume=assume).conditional.values("level").T
+    assert_allclose(gap, first - second)
+    assert second.max() == pytest.approx(LATEST["s1"] * 1.05)
