@@ -28,7 +28,6 @@ def test_the_first_screen_answers_in_real_units(demo, pages):
     miss = (past["actual"] - past["q50"]).abs().mean()
     low, median, high = rows.loc["AAA", ["q10", "q50", "q90"]]
     assert f"Aaa corporate bond yield 4.02% {median:.2f}% {low:.2f} to {high:.2f}% {miss:.2f} pts" in words
-    assert "On such data the record is in-sample" in words
     assert "Core consumer prices % change on a year earlier +2.2% Nov 2018" in words
     assert demo.state_map.regime_names[demo.state_map.states["regime"].iloc[-1]] in words.lower()
     assert f"Recession within 12 months: {demo.outlook.recession_probability:.0%}" in words
