@@ -88,7 +88,7 @@ class Forecast:
         """
         if scale == "transformed":
             return self._transformed
-        levels, panel = self._held.copy(order="K"), self.panel
+        levels, panel = self.held.copy(order="K"), self.panel
         levels[:, panel.skipped[self.periods.asi8 % panel.per_year][:, panel.target_columns]] = np.nan
         return np.exp(levels, out=levels, where=panel.logged[panel.target_columns])
 
@@ -133,7 +133,7 @@ class Forecast:
         }
 
     @cached_property
-    def _held(self) -> np.ndarray:
+    def held(self) -> np.ndarray:
         """The working paths, with each quarter's value in all of its months, as in the panel."""
         quarterly = self.panel.quarterly[self.panel.target_columns]
         if not quarterly.any():
@@ -145,7 +145,7 @@ class Forecast:
 
     @cached_property
     def _transformed(self) -> np.ndarray:
-        past, steps = _past(self.panel), self._held.transpose(1, 2, 0)
+        past, steps = _past(self.panel), self.held.transpose(1, 2, 0)
         values, per_year = np.empty(steps.shape), self.panel.per_year
         # One series at a time, which keeps the work in the processor's cache.
         joined = np.empty((len(past) + len(steps), self.n_paths))

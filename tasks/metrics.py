@@ -48,5 +48,6 @@ def of_refresh(refresh: Mapping[str, Any]) -> list[Metric]:
         f"expost{'_in_sample' if expost['in_sample_models'] else ''}/state_mae": expost["state_mae"],
         "live/n_withdrawn": refresh["live"] and refresh["live"]["n_withdrawn"],
         "recession_probability": refresh["recession_probability"],
+        "recession_now": refresh["recession_now"],
     }
     return metrics + as_metrics({name: value for name, value in values.items() if value is not None})

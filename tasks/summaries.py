@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from regimecast.evaluate.backtest import Backtest
+from regimecast.evaluate.recession import NOW, YEAR
 from regimecast.evaluate.tuning import Tuning
 from regimecast.forecast import Forecast
 from regimecast.models.registry import PUBLISHED, YARDSTICK
@@ -43,8 +44,9 @@ def of_refresh(name: str, analysis: Analysis) -> Summary:
         f"of which {percent(state_map.compression)} are under the error threshold.",
         _forecasts({"Forecast": outlook.published}, headline_series(panel)),
     ]
-    if outlook.recession_probability is not None:
-        summary.append(f"Chance of a recession within 12 months: {chance(outlook.recession_probability)}.")
+    if outlook.recession:
+        now, year = map(chance, outlook.recession_by_horizon[[NOW, YEAR]])
+        summary.append(f"Chance of a recession within 12 months: {year}. Under way now: {now}.")
     summary.append(_record(analysis.backtest))
     if (record := analysis.record) and len(record.losses):
         live, replay = record.scores().loc[PUBLISHED], " (a replay of old data)" * record.is_replay

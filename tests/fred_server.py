@@ -118,12 +118,11 @@ class FredServer(ThreadingHTTPServer):
             path = np.interp(days.to_julian_date(), middles.to_julian_date(), levels[monthly])
             values[name] = pd.Series(path * rng.normal(1, 0.002, len(days)), days)
         rates = {*rates, *(name for name, (monthly, *_) in _BY_THE_DAY.items() if monthly in rates)}
-        return cls(
-            {
-                name: Served(one.round(3), f"Title of {name}", "Percent" if name in rates else "Index")
-                for name, one in values.items()
-            }
-        )
+        served = {
+            name: Served(one.round(3), f"Title of {name}", "Percent" if name in rates else "Index")
+            for name, one in values.items()
+        }
+        return cls(served | {"USREC": Served(0 * levels["GS10"])})
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -13,7 +13,7 @@ from regimecast.errors import RegimecastError, reason_for
 from regimecast.evaluate import regimes
 from regimecast.evaluate.chronology import chronology_for
 from regimecast.evaluate.origins import choose_origins
-from regimecast.evaluate.recession import recession_probabilities
+from regimecast.evaluate.recession import NOW, YEAR, recession_probabilities
 from regimecast.evaluate.result import TABLES, Backtest, Rows
 from regimecast.evaluate.scores import actuals_for, energy_scores, in_transforms_of, score_rows
 from regimecast.forecast import Forecast
@@ -28,6 +28,8 @@ __all__ = ["Backtest", "backtest", "backtest_origins", "choose_origins"]
 
 PATHS_ON_MAP = 250
 """Paths placed on the map at each origin. Their sampling noise adds under 0.004 to a Brier score."""
+PATHS_READ = 250
+"""Paths read for recessions at each origin. Their sampling noise adds under 0.002 to a Brier score."""
 
 
 def backtest(history: History, settings: Settings) -> Backtest:
@@ -81,7 +83,7 @@ def _score_origin(
             )
     found = {"table": rows, "energy": energy}
     if with_events:
-        found["recession"] = _score_recession(panel, truth, settings)
+        found["recession"] = _score_recession(panel, published, truth, settings)
         # With no map at this origin there are no regimes to score; msm's rows give the reason.
         with suppress(RegimecastError):
             found["regimes"] = _score_regimes(panel, published, truth, settings)
@@ -124,10 +126,22 @@ def _score_regimes(panel: Panel, published: Forecast | None, truth: Panel, setti
     return tables
 
 
-def _score_recession(panel: Panel, truth: Panel, settings: Settings) -> list[Rows]:
-    chronology, probabilities = chronology_for(panel, settings), recession_probabilities(panel, settings)
-    if chronology is None or not probabilities:
+def _score_recession(
+    panel: Panel, published: Forecast | None, truth: Panel, settings: Settings
+) -> list[Rows]:
+    if published:
+        published = Forecast(panel, published.working[:: -(-published.n_paths // PATHS_READ)])
+    chronology, odds = chronology_for(panel, settings), recession_probabilities(panel, published, settings)
+    if chronology is None or not odds:
         return []
     # Judged as of the end of the data, so that --as-of sees no later announcement.
-    outcome = chronology.follows(panel.levels.index[-1:], today=truth.origin.asfreq("M", "end"))[0]
-    return [{"model": list(probabilities), "probability": list(probabilities.values()), "outcome": outcome}]
+    origin, today = panel.levels.index[-1:], truth.origin
+    return [
+        {
+            "model": list(odds),
+            "probability": [chances[YEAR] for chances in odds.values()],
+            "outcome": chronology.follows(origin, today)[0],
+            "probability_now": [chances[NOW] for chances in odds.values()],
+            "outcome_now": chronology.during(origin, today)[0],
+        }
+    ]

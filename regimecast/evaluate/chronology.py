@@ -1,40 +1,17 @@
-"""Recession dates, and what was known of them at any time.
-
-The dates are those of the National Bureau of Economic Research (NBER) Business Cycle Dating Committee.
-"""
+"""Recession dates, and what was known of them at any time."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import Panel
+from regimecast.panel.nber import NBER_SINCE, PEAK_DELAY, TROUGH_DELAY, NberDates
 from regimecast.settings import Settings
 
-# Peak, its announcement, trough, its announcement. There were no formal announcements before 1979.
-_NBER = (
-    ("1945-02", None, "1945-10", None),
-    ("1948-11", None, "1949-10", None),
-    ("1953-07", None, "1954-05", None),
-    ("1957-08", None, "1958-04", None),
-    ("1960-04", None, "1961-02", None),
-    ("1969-12", None, "1970-11", None),
-    ("1973-11", None, "1975-03", None),
-    ("1980-01", "1980-06", "1980-07", "1981-07"),
-    ("1981-07", "1982-01", "1982-11", "1983-07"),
-    ("1990-07", "1991-04", "1991-03", "1992-12"),
-    ("2001-03", "2001-11", "2001-11", "2003-07"),
-    ("2007-12", "2008-12", "2009-06", "2010-09"),
-    ("2020-02", "2020-06", "2020-04", "2021-07"),
-)
-NBER_SINCE = pd.Period("1938-07", "M")
-"""The month after the last trough that the list leaves out. Earlier months count as undated."""
-NBER_CHECKED = pd.Period("2026-05", "M")
-"""The list holds every announcement up to this month. Later months count as undated, not as expansion."""
-
-# The longest delays on record, which stand in where no announcement is known.
-PEAK_DELAY, TROUGH_DELAY = 12, 21
+_NEVER = "2200-01"
 
 
 @dataclass(frozen=True)
@@ -87,9 +64,17 @@ class Chronology:
                 status[months == peak + 1] = 1
         return np.where(months < self.since.ordinal, np.nan, status)
 
+    def during(self, periods: pd.PeriodIndex, today: pd.Period) -> np.ndarray:
+        """Whether a recession touches each period, as known `today`; NaN if open."""
+        first, last = (periods.asfreq("M", side).asi8 for side in ("start", "end"))
+        return self._touches(first[:, None] + np.arange((last - first).max() + 1), today)
+
     def follows(self, periods: pd.PeriodIndex, today: pd.Period, months: int = 12) -> np.ndarray:
         """Whether a recession touches the `months` after each period, as known `today`; NaN if open."""
-        status = self.known_at(today, periods.asfreq("M", "end").asi8[:, None] + np.arange(1, months + 1))
+        return self._touches(periods.asfreq("M", "end").asi8[:, None] + np.arange(1, months + 1), today)
+
+    def _touches(self, months: np.ndarray, today: pd.Period) -> np.ndarray:
+        status = self.known_at(today.asfreq("M", "end"), months)
         return np.where((status == 1).any(axis=1), 1.0, status.sum(axis=1))
 
 
@@ -99,7 +84,15 @@ def chronology_for(panel: Panel, settings: Settings) -> Chronology | None:
     if isinstance(dates, tuple):
         own = tuple(Recession.dated(peak, None, trough, None) for peak, trough in sorted(dates))
         # The user's list is taken as complete, however far the data run.
-        return Chronology(own, pd.Period("1700-01", "M"), pd.Period("2200-01", "M")) if own else None
-    if dates == "nber" or (dates == "auto" and panel.country == "US"):
-        return Chronology(tuple(Recession.dated(*row) for row in _NBER), NBER_SINCE, NBER_CHECKED)
-    return None
+        return Chronology(own, pd.Period("1700-01", "M"), pd.Period(_NEVER, "M")) if own else None
+    return _nber(panel.nber) if settings.recession.uses_nber(panel.country) else None
+
+
+@lru_cache(maxsize=2)
+def _nber(dates: NberDates) -> Chronology:
+    # A recession without a trough is shaded for as long as the list runs, and its end stays unannounced.
+    recessions = tuple(
+        Recession.dated(peak, announced, trough or dates.checked, ended if trough else _NEVER)
+        for peak, announced, trough, ended in dates.cycles
+    )
+    return Chronology(recessions, pd.Period(NBER_SINCE, "M"), pd.Period(dates.checked, "M"))

@@ -18,7 +18,7 @@ TABLES = {
     "table": ["model", "origin", "vintage", "horizon", "date", "series", *SCORE_COLUMNS, "failure"],
     "energy": ["model", "origin", "horizon", "energy"],
     "regimes": ["model", "origin", "horizon", "brier", "failure"],
-    "recession": ["model", "origin", "probability", "outcome"],
+    "recession": ["model", "origin", "probability", "outcome", "probability_now", "outcome_now"],
 }
 _TEXT_COLUMNS = ("model", "vintage", "series", "failure")
 Rows = dict[str, Any]
@@ -175,11 +175,22 @@ class Backtest:
         return means[["brier"]].assign(**skills)
 
     def recession_scores(self) -> pd.DataFrame:
-        """Each model's Brier score, the origins scored, and how many saw a recession within a year."""
+        """Each model's Brier score, the origins scored, and how many saw a recession within a year.
+
+        `brier_now` scores the chance of a recession at the origin itself, at the same origins.
+        """
         rows = self.recession.dropna(subset="outcome")
         rows = rows[rows.groupby("origin")["model"].transform("size") == rows["model"].nunique()]
-        groups = rows.assign(brier=(rows["probability"] - rows["outcome"]) ** 2).groupby("model", sort=False)
-        return groups.agg(brier=("brier", "mean"), n=("brier", "size"), n_recession=("outcome", "sum"))
+        groups = rows.assign(
+            brier=(rows["probability"] - rows["outcome"]) ** 2,
+            brier_now=(rows["probability_now"] - rows["outcome_now"]) ** 2,
+        ).groupby("model", sort=False)
+        return groups.agg(
+            brier=("brier", "mean"),
+            n=("brier", "size"),
+            n_recession=("outcome", "sum"),
+            brier_now=("brier_now", "mean"),
+        )
 
     @cached_property
     def _scaled_losses(self) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from typing import Protocol, Self
 import numpy as np
 import pandas as pd
 
+from regimecast.panel.nber import BUILT_IN, NberDates
 from regimecast.panel.readings import Readings
 from regimecast.panel.transforms import TRANSFORMS, Transform
 
@@ -66,6 +67,8 @@ class Panel:
     notes: tuple[str, ...] = ()
     country: str | None = None
     """US, where the source says so."""
+    nber: NberDates = BUILT_IN
+    """With their announcements, by which `Chronology` leaves out what was not known at the origin."""
     outliers: Mapping[str, OutlierRule] = field(default_factory=dict)
     """Rules that clean `steps` and `transformed`. Levels and outcomes stay as observed."""
     release_lags: Mapping[str, int] = field(default_factory=dict)

@@ -11,11 +11,12 @@ import pandas as pd
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import Panel
+from regimecast.panel.nber import BUILT_IN
 from regimecast.panel.readings import Readings
 from regimecast.prepare.fitting import fit_quarters, fit_series
 from regimecast.prepare.gaps import span
 from regimecast.prepare.layout import Layout
-from regimecast.prepare.notes import describe_panel
+from regimecast.prepare.notes import describe_panel, describe_recessions
 from regimecast.prepare.recipes import Input, Recipe, derivations
 from regimecast.prepare.screening import Fault, find_fault, values_needed, values_needed_earlier
 from regimecast.settings import Settings
@@ -50,7 +51,7 @@ class History:
         self._needed = {one.name: values_needed_earlier(one, values[one.name]) for one in self.recipes}
         panel = self._assemble(values, self._index, strict=True)
         notes = (*observations.notes, *layout.notes(self.recipes), *describe_panel(panel, dropped))
-        self.latest: Panel = replace(panel, notes=notes)
+        self.latest: Panel = replace(panel, notes=(*notes, *describe_recessions(panel, settings)))
 
     def with_notes(self, notes: Sequence[str]) -> Self:
         """A copy whose latest panel leads with these notes."""
@@ -168,6 +169,7 @@ class History:
             targets=targets,
             info={recipe.name: recipe.info for recipe in kept},
             country=self.observations.country,
+            nber=self.observations.nber or BUILT_IN,
             outliers={recipe.name: recipe.outlier_rule for recipe in kept if recipe.outlier_rule},
             release_lags={recipe.name: recipe.release_lag for recipe in kept if self.layout.holds(recipe)},
             bounds={one.name: one.bounds for one in kept if one.bounds},

@@ -10,7 +10,22 @@ import pandas as pd
 
 from regimecast.panel import SHORT_GAP, Panel
 from regimecast.prepare.screening import Fault
+from regimecast.prepare.yield_curve import why_no_curve
+from regimecast.settings import Settings
 from regimecast.support.phrases import list_names
+
+
+def describe_recessions(panel: Panel, settings: Settings) -> Iterator[str]:
+    """Say so if the recession dates are older than the data, or the yield curve is missing."""
+    chosen = settings.recession
+    nber = chosen.uses_nber(panel.country)
+    if (nber or isinstance(chosen.dates, tuple)) and (reason := why_no_curve(panel, settings)):
+        yield f"No yield curve warns of recessions: {reason}"
+    if nber and panel.origin.asfreq("M", "end") > pd.Period(panel.nber.checked):
+        yield (
+            f"The NBER's recession dates are those announced by {panel.nber.checked}, but the data run to "
+            f"{panel.origin}. With a key in FRED_API_KEY they are kept current, or set recession.dates."
+        )
 
 
 def describe_panel(panel: Panel, dropped: Mapping[str, Fault]) -> Iterator[str]:

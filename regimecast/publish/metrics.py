@@ -62,6 +62,8 @@ def refresh_metrics(analysis: Analysis) -> dict[str, Any]:
             "regime_name": state_map.regime_names[int(today["regime"])],
         },
         "recession_probability": analysis.outlook.recession_probability,
+        "recession_now": analysis.outlook.recession_now,
+        "recession_model": analysis.outlook.recession_model,
         "expost": {
             "origin": str(expost.origin),
             "in_sample_models": [

@@ -9,6 +9,7 @@ import pandas as pd
 from regimecast.errors import RegimecastError
 from regimecast.forecast import Forecast
 from regimecast.panel import Panel, SeriesInfo
+from regimecast.panel.nber import NberDates
 from regimecast.panel.transforms import TRANSFORMS
 
 LEVELS, OBSERVED, PATHS = "levels.parquet", "observed.parquet", "paths.parquet"
@@ -29,6 +30,7 @@ def save_forecast(folder: Path, forecast: Forecast) -> dict[str, Any]:
         "info": {name: asdict(info) for name, info in panel.info.items()},
         "notes": panel.notes,
         "country": panel.country,
+        "nber": asdict(panel.nber),
         "release_lags": dict(panel.release_lags),
     }
 
@@ -45,6 +47,7 @@ def load_forecast(folder: Path, facts: dict[str, Any]) -> Forecast:
         info={name: SeriesInfo(**info) for name, info in facts["info"].items()},
         notes=tuple(facts["notes"]),
         country=facts["country"],
+        nber=NberDates.from_json(facts["nber"]),
         release_lags=facts["release_lags"],
     )
     return Forecast(panel, paths.to_numpy().reshape(-1, facts["n_paths"], paths.shape[1]).swapaxes(0, 1))

@@ -6,12 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regimecast.errors import RegimecastError
-from regimecast.evaluate.recession import (
-    PUBLISHED_RECESSION_MODEL,
-    curve_failures,
-    recession_by_horizon,
-    recession_probabilities,
-)
+from regimecast.evaluate.recession import NOW, YEAR, Odds, recession_probabilities
 from regimecast.evaluate.regimes import covers_map, regime_table, regimes_of_model, regimes_of_paths
 from regimecast.forecast import Forecast, forecast_table
 from regimecast.markov.simulation import central_states
@@ -39,9 +34,8 @@ class Outlook:
     states : DataFrame
         msm's mean, median and mode cell by period; empty without msm.
     recession : dict
-        Each model's probability of recession within 12 months; empty where no chronology applies.
-    recession_by_horizon : Series
-        The published probability of recession within so many months.
+        By model, the published one first, the chance of recession now and within so many months. Empty where
+        no chronology applies.
     """
 
     published: Forecast
@@ -52,12 +46,27 @@ class Outlook:
     regime_model: str
     state_paths: np.ndarray | None
     states: pd.DataFrame
-    recession: dict[str, float]
-    recession_by_horizon: pd.Series
+    recession: Odds
+
+    @property
+    def recession_model(self) -> str | None:
+        """What gives the published chances: the paths where they can, else the probit on all series."""
+        return next(iter(self.recession), None)
+
+    @property
+    def recession_by_horizon(self) -> pd.Series:
+        """The published chance now, at 0, and within so many months."""
+        return (
+            pd.Series(next(iter(self.recession.values()), {}), dtype=float).sort_index().rename_axis("months")
+        )
 
     @property
     def recession_probability(self) -> float | None:
-        return self.recession.get(PUBLISHED_RECESSION_MODEL)
+        return self.recession_by_horizon.to_dict().get(YEAR)
+
+    @property
+    def recession_now(self) -> float | None:
+        return self.recession_by_horizon.to_dict().get(NOW)
 
 
 def forecast_outlook(state_map: StateMap, settings: Settings) -> Outlook:
@@ -92,13 +101,12 @@ def forecast_outlook(state_map: StateMap, settings: Settings) -> Outlook:
         published=kept[PUBLISHED],
         table=pd.concat(tables, ignore_index=True),
         models=models,
-        failures=failures | curve_failures(panel, settings),
+        failures=failures,
         regime_probabilities=probabilities,
         regime_model=regime_model,
         state_paths=state_paths,
         states=states,
-        recession=recession_probabilities(panel, settings),
-        recession_by_horizon=recession_by_horizon(panel, settings),
+        recession=recession_probabilities(panel, kept[PUBLISHED], settings, spans=(3, 6, 9)),
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from regimecast.evaluate.chronology import Chronology
+from regimecast.evaluate.recession import NOW, YEAR
 from regimecast.markov.state_map import StateMap
 from regimecast.models.registry import PUBLISHED
 from regimecast.refresh.analysis import Analysis
@@ -173,8 +174,9 @@ def _heading(analysis: Analysis, horizon: int, lead: str) -> list[str]:
     if len(others := chances.drop(current)) and others.max() >= 0.05:
         rival = regime_name(state_map, others.idxmax())
         sentences.append(f"The likeliest alternative is “{rival}”, at {chance(others.max())}.")
-    if outlook.recession_probability is not None:
-        sentences.append(f"Recession within 12 months: {chance(outlook.recession_probability)}.")
+    if outlook.recession:
+        now, year = map(chance, outlook.recession_by_horizon[[NOW, YEAR]])
+        sentences.append(f"Recession within 12 months: {year}. Under way now: {now}.")
     if analysis.changes and len((moves := shown_moves(analysis.changes, panel, lead))["date"]):
         unit, date = unit_of(panel, lead), pd.Period(moves["date"][-1], panel.origin.freq)
         sentences.append(

@@ -103,9 +103,9 @@ def regime_probabilities(probabilities: pd.DataFrame, state_map: StateMap, label
 
 @figure
 def recession_probabilities(by_horizon: pd.Series) -> Spec:
-    """The chance that a recession month falls within each number of months ahead."""
-    x, y = by_horizon.index.to_numpy(), by_horizon.to_numpy()
-    template = "Within %{x} months: %{y:.0%}<extra></extra>"
+    """The chance of recession now, at 0, and at some time within each number of months ahead."""
+    x = np.array([f"Within {months}" if months else "Now" for months in by_horizon.index])
+    y, template = by_horizon.to_numpy(), "%{x}: %{y:.0%}<extra></extra>"
     return chart(
         "Chance of recession, by horizon",
         [
@@ -120,7 +120,7 @@ def recession_probabilities(by_horizon: pd.Series) -> Spec:
             )
         ],
         380,
-        xaxis=style.axis("within this many months", tickvals=x),
+        xaxis=style.axis("months", type="category"),
         yaxis={"tickformat": ".0%", "range": [0, 1.06]},
     )
 

@@ -6,6 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from regimecast.evaluate.recession import CURVE_MODEL, NOW, PATHS_MODEL, YEAR
+from regimecast.evaluate.recession_paths import recession_odds
 from regimecast.forecast import SCALES, Forecast
 from regimecast.models.registry import PUBLISHED
 from regimecast.panel import Panel
@@ -80,18 +82,47 @@ def _regimes(analysis: Analysis) -> Section:
     regimes = figures.regime_probabilities.spec(outlook.regime_probabilities, analysis.state_map)
     if not outlook.recession:
         return Section("Regimes", text, [Plot([regimes], width="full")])
-    models = "; ".join(
-        f"{model_name(name).lower()}, {chance(value)}" for name, value in outlook.recession.items()
+    recession = figures.recession_probabilities.spec(outlook.recession_by_horizon)
+    rows: list[list[Cell]] = [
+        [model_name(name), chance(odds[NOW]), chance(odds[YEAR])] for name, odds in outlook.recession.items()
+    ]
+    note = "The first is published. The others are yardsticks that do not use the simulated futures."
+    table = Table(
+        "Chance of recession, by model",
+        ["Model", "Now", "Within 12 months"],
+        rows,
+        note,
+        marked=[0],
+        width="half",
     )
-    note = (
-        "The chance that at least one month up to then is in recession. Within 12 months, by model: "
-        f"{models}. Only that horizon is backtested."
-    )
-
     return Section(
         "Regimes and recession",
-        text,
-        [Plot([regimes]), Plot([figures.recession_probabilities.spec(outlook.recession_by_horizon)], note)],
+        [*text, _recession_account(analysis)],
+        [Plot([regimes]), Plot([recession]), table],
+    )
+
+
+def _recession_account(analysis: Analysis) -> str:
+    """What the published chances mean, and how they stand to the paths."""
+    outlook, panel, settings = analysis.outlook, analysis.panel, analysis.settings
+    meaning = (
+        f"“Now” is the chance that {when(panel.origin, full=True)} will be dated as in recession, and "
+        "“within” that some later month will. A recession need not have two falling quarters of GDP."
+    )
+    if outlook.recession_model != PATHS_MODEL:
+        return (
+            f"{meaning} The forecast is too short or covers too few series to tell, so these chances come "
+            "from the latest data on all series, and need not agree with the simulated futures."
+        )
+    source = (
+        f"{meaning} These chances are read from the simulated futures, by their likeness to past recessions"
+    )
+    if CURVE_MODEL not in outlook.recession:
+        return f"{source}. The panel has no yield curve to add its warning."
+    alone = chance(recession_odds(outlook.published, settings, use_curve=False)[YEAR])
+    return (
+        f"{source} and by the yield curve a year earlier. "
+        f"Without the curve, they give {alone} within 12 months."
     )
 
 

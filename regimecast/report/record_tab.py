@@ -210,10 +210,18 @@ def _probabilities(backtest: Backtest, chronology: Chronology | None) -> Iterato
             f"with a known outcome, {n_recession} had a recession month in the year that followed. "
             "Recessions are rare, so these scores are rough."
         )
-        rows = [[model_name(name), number(brier, 3)] for name, brier in scores["brier"].items()]
-        note = "0 is perfect, and 1 is sure and wrong. The first model is the published one."
+        rows = [
+            [model_name(name), number(now, 3), number(year, 3)]
+            for name, now, year in scores[["brier_now", "brier"]].itertuples()
+        ]
+        note = "Brier scores: 0 is perfect, and 1 is sure and wrong. The first model is the published one."
         table = Table(
-            "Recession probabilities, scored", ["Model", "Brier score"], rows, note, marked=[0], width="half"
+            "Recession probabilities, scored",
+            ["Model", "Now", "Within 12 months"],
+            rows,
+            note,
+            marked=[0],
+            width="half",
         )
         plot = Plot([figures.past_recession_probabilities.spec(backtest, chronology)])
         yield Section("Recession probabilities", [text], [table, plot])

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from regimecast.evaluate.recession import PUBLISHED_RECESSION_MODEL
+from regimecast.evaluate.recession import BASE_RATE
 from regimecast.evaluate.result import Backtest
 from regimecast.evaluate.significance import CONFIDENCE, MIN_ORIGINS
 from regimecast.models.registry import BENCHMARKS, PUBLISHED, YARDSTICK
@@ -84,9 +84,7 @@ def _weak_probabilities(analysis: Analysis) -> list[str]:
         weak += [f"a regime {count(horizon, period_word(analysis.panel))} ahead"] * bool(skill < NEGLIGIBLE)
     if outlook.recession and len(backtest.recession):
         brier = backtest.recession_scores()["brier"]
-        weak += ["recession"] * bool(
-            brier.get(PUBLISHED_RECESSION_MODEL, 0) >= brier.get("base_rate", np.inf)
-        )
+        weak += ["recession"] * bool(brier.get(outlook.recession_model, 0) >= brier.get(BASE_RATE, np.inf))
     return [f"Its chances of {' and of '.join(weak)} did no better than historical frequencies."] * bool(weak)
 
 

@@ -44,6 +44,7 @@ MODEL_NAMES = {
     "covlmc": "Chain with memory and covariates",
     "persistence": "Same regime as now",
     "long_run": "Long-run frequencies",
+    "paths": "Simulated futures",
     "panel_probit": "Probit on all series",
     "yield_curve_probit": "Probit on the yield curve",
     "base_rate": "Historical frequency",

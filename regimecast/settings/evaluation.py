@@ -41,7 +41,10 @@ class RecessionSettings(Section):
     dates: Literal["auto", "nber", "none"] | tuple[tuple[Month, Month], ...] = "auto"
     """auto: NBER's for US sources, else none. Or your own list of [peak, trough] months."""
     yield_curve: str | tuple[str, str] = ("GS10", "TB3MS")
-    """The term spread for the benchmark probit: one series, or a long and a short rate."""
+    """The term spread that warns of recessions: one series, or a long and a short rate."""
+
+    def uses_nber(self, country: str | None) -> bool:
+        return self.dates == "nber" or (self.dates == "auto" and country == "US")
 
 
 class TuneSettings(Section):

@@ -9,10 +9,15 @@ from regimecast.sources.fred import read_fred
 from regimecast.sources.fred_md_download import download_vintage
 from regimecast.sources.observations import Observations
 from regimecast.sources.sample import read_sample
+from regimecast.sources.usrec import with_current_dates
 
 
 def fetch(settings: Settings) -> Observations:
     """Return the raw observations of the source that the settings name."""
+    return with_current_dates(_read(settings), settings)
+
+
+def _read(settings: Settings) -> Observations:
     source = settings.source
     named = (column for name, how in (settings.series or {}).items() for column in how.inputs(name))
     columns = list(dict.fromkeys(named)) or None

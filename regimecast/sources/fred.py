@@ -51,6 +51,13 @@ def read_fred(series_ids: Iterable[str], source: SourceSettings) -> Observations
     return Observations(series, description, tuple(notes), "US")
 
 
+def read_releases(series_id: str, source: SourceSettings, since: str) -> RawSeries:
+    """One series from the month `since`, with every release if ALFRED has them."""
+    client, day = FredClient(source), _past_day(source.known_on, fred_today())
+    query = {"series_id": series_id, "observation_start": f"{since}-01"}
+    return _read_archive(client, query, SeriesInfo(), day) or _read_values(client, query, SeriesInfo(), day)
+
+
 def search_fred(words: str, limit: int = 20) -> pd.DataFrame:
     """Return the best matches, indexed by id, with FRED's own columns."""
     try:

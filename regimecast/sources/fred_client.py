@@ -88,8 +88,16 @@ class FredClient(Fred):
         raise fault
 
 
+def has_key() -> bool:
+    return bool(_typed_key())
+
+
+def _typed_key() -> str:
+    return os.environ.get("FRED_API_KEY", "").strip().strip("\"'")
+
+
 def _key() -> str:
-    if not (key := os.environ.get("FRED_API_KEY", "").strip().strip("\"'")):
+    if not (key := _typed_key()):
         raise RegimecastError(
             f"FRED needs a key. Get a free one at {_KEY_PAGE} and put it in FRED_API_KEY, "
             "or use a file as the source."

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from regimecast.panel import SeriesInfo
+from regimecast.panel.nber import NberDates
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,8 @@ class Observations:
     """The month of a downloaded FRED-MD file, as YYYY-MM. A snapshot keeps it only in `description`."""
     passed_over: tuple[str, ...] = ()
     """The parts of files that hold no series, for `inspect`. A snapshot does not keep them."""
+    nber: NberDates | None = None
+    """The recession dates, if FRED brought them up to date."""
 
     def to_frame(self) -> pd.DataFrame:
         """The newest values, with a row for each date and a column for each series."""

@@ -13,10 +13,11 @@ import pyarrow.parquet as pq
 
 from regimecast.errors import RegimecastError
 from regimecast.panel import SeriesInfo
+from regimecast.panel.nber import NberDates
 from regimecast.sources.observations import Observations, RawSeries
 from regimecast.support.disk import NewerFormat, check_format, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = b"regimecast.snapshot"
 
 
@@ -91,8 +92,9 @@ def _write(table: pa.Table, path: Path) -> None:
 
 
 def _header(observations: Observations) -> dict[str, Any]:
+    # Version 2 adds only the recession dates. Data without them keep the digest that version 1 gave.
     return {
-        "version": FORMAT_VERSION,
+        **({"version": 2, "nber": asdict(observations.nber)} if observations.nber else {"version": 1}),
         "description": observations.description,
         "notes": observations.notes,
         "country": observations.country,
@@ -146,4 +148,7 @@ def _from_table(table: pa.Table, header: dict[str, Any]) -> Observations:
         info = SeriesInfo(**entry["info"])
         series[entry["name"]] = RawSeries(dates[rows], values[rows], info, days, entry["archived"])
     notes = tuple(header["notes"])
-    return Observations(series, header["description"], notes, header["country"], header["historical"])
+    nber = NberDates.from_json(header["nber"]) if "nber" in header else None
+    return Observations(
+        series, header["description"], notes, header["country"], header["historical"], nber=nber
+    )

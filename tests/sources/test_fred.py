@@ -21,7 +21,9 @@ from regimecast.sources.fred_client import FredClient
 
 
 def asking(*ids, **source):
-    return Settings(source={"kind": "fred", **source}, series={name: {} for name in ids})
+    return Settings(
+        source={"kind": "fred", **source}, series={name: {} for name in ids}, recession={"dates": "none"}
+    )
 
 
 def monthly(values, start="2015-01-01"):

@@ -88,9 +88,9 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path, monkeypatch):
 def test_a_newer_format_is_refused(tmp_path):
     path = save_snapshot(example(), tmp_path).path
     pq.write_table(
-        pq.read_table(path).replace_schema_metadata({METADATA_KEY: json.dumps({"version": 2})}), path
+        pq.read_table(path).replace_schema_metadata({METADATA_KEY: json.dumps({"version": 3})}), path
     )
-    with pytest.raises(RegimecastError, match=r"format 2.*Upgrade"):
+    with pytest.raises(RegimecastError, match=r"format 3.*Upgrade"):
         load_snapshot(path)
 
 
