@@ -27,7 +27,7 @@ class _Frozen(BaseModel):
 
 
 class Dials(_Frozen):
-    """What no regression gives. The defaults are neutral; the fit halves or doubles each while that helps."""
+    """What no regression gives. The defaults are neutral; the fit halves or doubles one where that helps."""
 
     jump_size: float = 4
     """In usual surprises: the most that a step adds to momentum. A jump begins at twice that."""

@@ -27,10 +27,11 @@ JOINT_DIALS = ("shock_years", "shared_doubt")
 """These change no series' own law, so they are judged by how the series move together."""
 N_PATHS = 200
 
-LEAST_GAIN = 2e-4
-"""The share of the loss that turning a dial must save."""
+STANDARD_ERRORS = 2
+"""What turning a dial must gain. The loss is flat in most, and they would otherwise wander with the noise."""
 
-Loss = Callable[[Calibration], float]
+Losses = Callable[[Calibration], pd.Series]
+"""A calibration's loss in each year of origins."""
 
 
 def calibrate(path: Path, last_outcome: pd.Period, dials: Dials) -> Calibration:
@@ -44,11 +45,11 @@ def calibrate(path: Path, last_outcome: pd.Period, dials: Dials) -> Calibration:
     # Fixed for the whole search, so that no dial can gain by changing the yardstick.
     yardstick = importance(Rows.of(cases(archive, recent, 1), found))
     own_dials = [name for name in Dials.model_fields if name not in JOINT_DIALS]
-    found = _turn_dials(found, own_dials, partial(_own_loss, path, recent, yardstick))
+    found = _turn_dials(found, own_dials, partial(_own_losses, path, recent, yardstick))
     found = with_slopes(found, cases(archive, origins[-POOLED_MONTHS:]))
     rows = Rows.of(cases(archive, origins), found)
     found = found.model_copy(update=rows.tables(best_weights(rows, importance(rows))))
-    return _turn_dials(found, JOINT_DIALS, partial(_joint_loss, path, recent))
+    return _turn_dials(found, JOINT_DIALS, partial(_joint_losses, path, recent))
 
 
 def cases(archive: Archive, origins: pd.PeriodIndex, a_month: int = CASES_A_MONTH) -> Iterator[Case]:
@@ -77,25 +78,27 @@ def with_slopes(calibration: Calibration, some_cases: Iterable[Case]) -> Calibra
     return calibration.model_copy(update={"slopes": slopes})
 
 
-def _turn_dials(calibration: Calibration, names: Sequence[str], loss_of: Loss) -> Calibration:
-    """Halve or double each dial in turn, where that lowers the loss."""
-    least = loss_of(calibration)
+def _turn_dials(calibration: Calibration, names: Sequence[str], losses_of: Losses) -> Calibration:
+    """Halve or double each dial in turn, where the gain is beyond noise."""
+    least = losses_of(calibration)
     for name in names:
         turns = [{name: getattr(calibration.dials, name) * factor} for factor in (0.5, 2)]
         trials = [
             calibration.model_copy(update={"dials": calibration.dials.model_copy(update=turn)})
             for turn in turns
         ]
-        for loss, trial in zip(Parallel(-1)(map(delayed(loss_of), trials)), trials, strict=True):
-            if loss < (1 - LEAST_GAIN) * least:
-                least, calibration = loss, trial
+        for losses, trial in zip(Parallel(-1)(map(delayed(losses_of), trials)), trials, strict=True):
+            if (least - losses).mean() > STANDARD_ERRORS * (least - losses).sem():
+                least, calibration = losses, trial
     return calibration
 
 
-def _own_loss(path: Path, origins: pd.PeriodIndex, yardstick: np.ndarray, calibration: Calibration) -> float:
+def _own_losses(
+    path: Path, origins: pd.PeriodIndex, yardstick: np.ndarray, calibration: Calibration
+) -> pd.Series:
     some_cases = _search_cases(path, *origins[[0, -1]])
     rows = Rows.of(some_cases, with_slopes(calibration, some_cases[-POOLED_MONTHS:]))
-    return float(yardstick @ rows.losses(best_weights(rows, yardstick)))
+    return pd.Series(yardstick * rows.losses(best_weights(rows, yardstick))).groupby(rows.month // 12).sum()
 
 
 @lru_cache(maxsize=1)
@@ -104,7 +107,7 @@ def _search_cases(path: Path, first: pd.Period, last: pd.Period) -> list[Case]:
     return list(cases(Archive.read(path), pd.period_range(first, last), 1))
 
 
-def _joint_loss(path: Path, origins: pd.PeriodIndex, calibration: Calibration) -> float:
+def _joint_losses(path: Path, origins: pd.PeriodIndex, calibration: Calibration) -> pd.Series:
     """The variogram score (Scheuerer and Hamill, 2015) of the outcomes' ranks a year ahead.
 
     A pair counts by how closely its yearly changes have moved with, or against, each other.
@@ -121,4 +124,4 @@ def _joint_loss(path: Path, origins: pd.PeriodIndex, calibration: Calibration) -
         yearly = panel.transformed.loc[:, ~np.isnan(outcome)].corr().fillna(0).to_numpy()
         kinship = np.hstack([yearly, -yearly]).clip(0) ** 4
         losses.append((kinship * (distances[..., :-1].mean(axis=-1) - distances[..., -1]) ** 2).mean())
-    return float(np.mean(losses))
+    return pd.Series(losses).groupby(origins.year).sum()
