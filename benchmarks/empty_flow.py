@@ -23,8 +23,8 @@ if __name__ == "__main__":
 else:
     from regimecast.flows.standalone import standalone_flow
     from regimecast.runtime.home import Home
-    from regimecast.runtime.mlflow_store import open_store
-    from regimecast.runtime.outcome import Outcome
+    from regimecast.runtime.tracking.mlflow_store import open_store
+    from regimecast.runtime.tracking.outcome import Outcome
 
     @standalone_flow
     def empty(target: str = "demo", overrides: tuple[str, ...] = ()) -> Outcome:

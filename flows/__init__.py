@@ -7,7 +7,7 @@ an idle `regimecast serve` and out of an unchanged refresh.
 import os
 
 from regimecast.runtime.environment import switch_off_telemetry
-from regimecast.runtime.lifetime import PARENT_VARIABLE, exit_with
+from regimecast.runtime.servers.lifetime import PARENT_VARIABLE, exit_with
 
 switch_off_telemetry()
 # In a run that `regimecast serve` launched, this is the first of our code to run.

@@ -28,11 +28,11 @@ from regimecast.flows.refresh import refresh
 from regimecast.flows.scenario import scenario
 from regimecast.flows.tune import tune
 from regimecast.flows.withdraw import withdraw
-from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
 from regimecast.runtime.progress import progress
 from regimecast.runtime.session import outside_api
-from regimecast.runtime.version import code_version
+from regimecast.runtime.state.files import read_state, write_state
+from regimecast.runtime.tracking.version import code_version
 from regimecast.settings.operation import ScheduleSettings
 
 FLOWS: list[Flow] = [refresh, backtest, tune, scenario, withdraw]

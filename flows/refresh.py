@@ -12,7 +12,7 @@ from regimecast.flows.standalone import (
     standalone_flow,
     with_fields,
 )
-from regimecast.runtime.outcome import Outcome
+from regimecast.runtime.tracking.outcome import Outcome
 from regimecast.tasks.data import fetch_data
 from regimecast.tasks.run import open_run
 from regimecast.tasks.tracking import deliver, start_tracking

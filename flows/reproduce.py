@@ -12,11 +12,11 @@ from regimecast.flows.standalone import OutField, standalone_flow
 from regimecast.markov.state_map import load_state_map
 from regimecast.publish import outputs
 from regimecast.publish.fitted import MAP
-from regimecast.runtime.files import read_state
-from regimecast.runtime.links import mlflow_url
-from regimecast.runtime.out import prepare_out
-from regimecast.runtime.outcome import Outcome
-from regimecast.runtime.target import Target
+from regimecast.runtime.state.files import read_state
+from regimecast.runtime.state.out import prepare_out
+from regimecast.runtime.state.target import Target
+from regimecast.runtime.tracking.links import mlflow_url
+from regimecast.runtime.tracking.outcome import Outcome
 from regimecast.settings.load import restore_settings
 from regimecast.tasks import analysis
 from regimecast.tasks.data import EARLIER_MODEL, INPUTS, Data

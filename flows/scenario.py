@@ -7,7 +7,7 @@ from pydantic import Field
 
 from regimecast.flows.assumptions import with_scenario
 from regimecast.flows.standalone import AsOfField, OutField, OverridesField, TargetField, standalone_flow
-from regimecast.runtime.outcome import Outcome
+from regimecast.runtime.tracking.outcome import Outcome
 from regimecast.tasks.data import fetch_data
 from regimecast.tasks.run import open_run
 from regimecast.tasks.tracking import deliver, start_tracking

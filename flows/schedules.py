@@ -15,7 +15,7 @@ from prefect.states import Cancelled
 
 from regimecast.errors import RegimecastError
 from regimecast.runtime.faults import tidying
-from regimecast.runtime.prefect_private import first_firing
+from regimecast.runtime.servers.prefect_private import first_firing
 from regimecast.settings.operation import CRON_FORM, ScheduleSettings
 from regimecast.tasks.trials import CATCH_UP_TAG
 

@@ -13,13 +13,13 @@ from regimecast.errors import RegimecastError
 from regimecast.models.registry import check_model_names
 from regimecast.runtime.environment import variables
 from regimecast.runtime.faults import tidying
-from regimecast.runtime.files import write_state
 from regimecast.runtime.home import Home
-from regimecast.runtime.lifetime import PARENT_VARIABLE
 from regimecast.runtime.progress import progress
-from regimecast.runtime.server import Server
+from regimecast.runtime.servers.lifetime import PARENT_VARIABLE
+from regimecast.runtime.servers.server import Server
 from regimecast.runtime.session import outside_api, using_outside_server, using_own_server
-from regimecast.runtime.target import Target
+from regimecast.runtime.state.files import write_state
+from regimecast.runtime.state.target import Target
 from regimecast.settings.load import load_settings, preset_names
 from regimecast.settings.operation import ScheduleSettings
 
@@ -58,8 +58,8 @@ def serve(
         from prefect.runner import Runner
 
         from regimecast.flows.deployments import deploy
-        from regimecast.runtime.links import mlflow_ui, mlflow_url, prefect_ui
-        from regimecast.runtime.mlflow_store import experiment_for
+        from regimecast.runtime.tracking.links import mlflow_ui, mlflow_url, prefect_ui
+        from regimecast.runtime.tracking.mlflow_store import experiment_for
 
         # The user's own server may limit the rate of requests, so it is asked at Prefect's usual pace.
         poll = None if outside_api() else _POLL_S
@@ -99,8 +99,8 @@ def _serving(
             stack.enter_context(using_own_server(home, servers["prefect"].address))
 
         from regimecast.flows.schedules import check_schedule
-        from regimecast.runtime.mlflow_store import is_remote, open_store
-        from regimecast.runtime.orphans import close_orphans
+        from regimecast.runtime.tracking.mlflow_store import is_remote, open_store
+        from regimecast.runtime.tracking.orphans import close_orphans
 
         for key, (_, schedule) in targets.items():
             check_schedule(key, schedule)
@@ -127,7 +127,7 @@ async def _run(
     announce: Callable[[], None],
 ) -> None:
     """Run the deployments. A server that dies stops everything, so that a supervisor can start it anew."""
-    from regimecast.runtime.orphans import close_orphans
+    from regimecast.runtime.tracking.orphans import close_orphans
 
     polling = asyncio.create_task(runner.start())
     while not (runner.started or polling.done()):

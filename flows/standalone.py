@@ -8,8 +8,8 @@ from prefect import Flow
 from prefect.runtime import flow_run
 from pydantic import BeforeValidator, Field
 
-from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.session import session
+from regimecast.runtime.tracking.outcome import Outcome
 
 P = ParamSpec("P")
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from regimecast.flows.standalone import OutField, OverridesField, TargetField, standalone_flow, with_fields
 from regimecast.models.registry import FORECASTERS
-from regimecast.runtime.outcome import Outcome
+from regimecast.runtime.tracking.outcome import Outcome
 from regimecast.tasks.data import fetch_data
 from regimecast.tasks.run import open_run
 from regimecast.tasks.tracking import deliver, start_tracking

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from regimecast.errors import RegimecastError
 from regimecast.flows.standalone import standalone_flow
-from regimecast.runtime.links import mlflow_url
-from regimecast.runtime.outcome import Outcome
+from regimecast.runtime.tracking.links import mlflow_url
+from regimecast.runtime.tracking.outcome import Outcome
 from regimecast.settings import Settings
 from regimecast.tasks.run import Run, closing, watched
 from regimecast.tasks.tracking import deliver

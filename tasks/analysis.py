@@ -14,9 +14,9 @@ from regimecast.evaluate.tuning import Tuning, plan_trials, run_trial, split_ori
 from regimecast.markov.state_map import StateMap
 from regimecast.prepare.history import History
 from regimecast.refresh.analysis import TRAIN_MAP, Analysis, displayed_map
-from regimecast.runtime.cluster import on_dask
-from regimecast.runtime.pool import n_cores, on_local_cores
 from regimecast.runtime.progress import progress
+from regimecast.runtime.servers.cluster import on_dask
+from regimecast.runtime.servers.pool import n_cores, on_local_cores
 from regimecast.scenarios.scenario import run_scenario
 from regimecast.settings import Settings
 from regimecast.tasks.data import Data

@@ -4,8 +4,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from regimecast.runtime.files import write_state
-from regimecast.runtime.version import code_version
+from regimecast.runtime.state.files import write_state
+from regimecast.runtime.tracking.version import code_version
 from regimecast.sources.fetch import fetch
 from regimecast.sources.observations import Observations
 from regimecast.sources.snapshots import Snapshot, save_snapshot

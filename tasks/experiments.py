@@ -3,7 +3,7 @@
 from regimecast.evaluate.backtest import Backtest
 from regimecast.evaluate.tuning import Tuning
 from regimecast.publish.outputs import write_backtest, write_scenario, write_tuning
-from regimecast.runtime.outcome import Outcome
+from regimecast.runtime.tracking.outcome import Outcome
 from regimecast.scenarios.scenario import Scenario
 from regimecast.tasks import metrics, summaries
 from regimecast.tasks.mlflow_names import as_metrics

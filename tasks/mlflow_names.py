@@ -9,7 +9,7 @@ from typing import Any
 from mlflow.entities import Metric, Param
 
 from regimecast.runtime.environment import without_secrets
-from regimecast.runtime.target import short_digest
+from regimecast.runtime.state.target import short_digest
 from regimecast.settings import Settings
 
 _LONGEST_NAME = 240

@@ -8,9 +8,9 @@ from regimecast.publish.outputs import write_forecast_workbook, write_refresh
 from regimecast.refresh.analysis import Analysis
 from regimecast.refresh.publications import blocker, is_replay, standing
 from regimecast.report import page
-from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.pyfunc import save_pyfunc
-from regimecast.runtime.version import code_version
+from regimecast.runtime.tracking.outcome import Outcome
+from regimecast.runtime.tracking.version import code_version
 from regimecast.tasks import metrics, summaries
 from regimecast.tasks.continuity import Past, live_record
 from regimecast.tasks.data import Data, is_live

@@ -7,9 +7,9 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from regimecast.errors import RegimecastError
-from regimecast.runtime.mlflow_store import TARGET_TAG
-from regimecast.runtime.outcome import Summary
-from regimecast.runtime.version import code_version
+from regimecast.runtime.tracking.mlflow_store import TARGET_TAG
+from regimecast.runtime.tracking.outcome import Summary
+from regimecast.runtime.tracking.version import code_version
 from regimecast.sources.snapshots import Snapshot, load_snapshot
 from regimecast.tasks.data import SNAPSHOT, Data
 from regimecast.tasks.run import Run

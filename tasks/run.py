@@ -11,18 +11,18 @@ from prefect.runtime import flow_run
 
 from regimecast.errors import reason_for
 from regimecast.models.registry import check_model_names
-from regimecast.runtime import orphans
 from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.faults import explaining_faults, tidying
 from regimecast.runtime.home import Home
-from regimecast.runtime.lifetime import PARENT_VARIABLE
-from regimecast.runtime.links import prefect_url
-from regimecast.runtime.mlflow_store import experiment_for, open_store
-from regimecast.runtime.out import prepare_out
 from regimecast.runtime.progress import progress
-from regimecast.runtime.records import wait_for_records
-from regimecast.runtime.target import Target
-from regimecast.runtime.webhook import notifying
+from regimecast.runtime.servers.lifetime import PARENT_VARIABLE
+from regimecast.runtime.servers.records import wait_for_records
+from regimecast.runtime.state.out import prepare_out
+from regimecast.runtime.state.target import Target
+from regimecast.runtime.tracking import orphans
+from regimecast.runtime.tracking.links import prefect_url
+from regimecast.runtime.tracking.mlflow_store import experiment_for, open_store
+from regimecast.runtime.tracking.webhook import notifying
 from regimecast.settings import Settings
 from regimecast.settings.load import load_settings
 

@@ -8,7 +8,7 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 
 from regimecast.runtime.progress import progress
-from regimecast.runtime.records import expect_record
+from regimecast.runtime.servers.records import expect_record
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -19,7 +19,7 @@ from regimecast.report.wording import (
     unit_of,
     when,
 )
-from regimecast.runtime.outcome import Summary, Table
+from regimecast.runtime.tracking.outcome import Summary, Table
 from regimecast.scenarios.scenario import CAVEAT, Scenario
 from regimecast.support.phrases import count
 

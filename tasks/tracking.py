@@ -7,13 +7,13 @@ from typing import Any
 from mlflow.entities import Metric
 from prefect.artifacts import create_link_artifact, create_markdown_artifact
 
-from regimecast.runtime.files import move_in
-from regimecast.runtime.links import mlflow_url, prefect_url
-from regimecast.runtime.mlflow_store import check_artifact_store
-from regimecast.runtime.orphans import FLOW_RUN_TAG
-from regimecast.runtime.out import copy_out
-from regimecast.runtime.outcome import Outcome, Summary
-from regimecast.runtime.version import code_version
+from regimecast.runtime.state.files import move_in
+from regimecast.runtime.state.out import copy_out
+from regimecast.runtime.tracking.links import mlflow_url, prefect_url
+from regimecast.runtime.tracking.mlflow_store import check_artifact_store
+from regimecast.runtime.tracking.orphans import FLOW_RUN_TAG
+from regimecast.runtime.tracking.outcome import Outcome, Summary
+from regimecast.runtime.tracking.version import code_version
 from regimecast.tasks.data import INPUTS, Data, input_files, keep_inputs
 from regimecast.tasks.mlflow_names import as_params, dotted
 from regimecast.tasks.run import Run

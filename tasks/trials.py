@@ -10,7 +10,7 @@ from prefect.context import FlowRunContext
 from regimecast.errors import RegimecastError
 from regimecast.publish.withdrawals import read_withdrawals
 from regimecast.refresh.trials import changed_settings, narrowing_overrides
-from regimecast.runtime.files import read_state
+from regimecast.runtime.state.files import read_state
 from regimecast.settings.load import load_settings, restore_settings
 from regimecast.support.phrases import list_names
 from regimecast.tasks.data import INPUTS, Data

@@ -9,8 +9,8 @@ from mlflow.exceptions import MlflowException
 
 from regimecast.publish.withdrawals import read_withdrawals
 from regimecast.refresh.trials import NOT_FOR_REFRESH
-from regimecast.runtime.outcome import Outcome, Summary
-from regimecast.runtime.version import code_version
+from regimecast.runtime.tracking.outcome import Outcome, Summary
+from regimecast.runtime.tracking.version import code_version
 from regimecast.tasks.data import Data
 from regimecast.tasks.registry import Registry, has_won
 from regimecast.tasks.run import Run

@@ -1,7 +1,7 @@
 """Remembering each address's last vintage, as a cache or a publisher's slip can bring back an old one."""
 
 from regimecast.errors import RegimecastError
-from regimecast.runtime.target import Target, short_digest
+from regimecast.runtime.state.target import Target, short_digest
 
 _SLOT = "vintages"
 

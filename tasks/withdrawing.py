@@ -11,8 +11,8 @@ from regimecast.publish.champion import Version, predecessor
 from regimecast.publish.withdrawals import add_withdrawal
 from regimecast.refresh.publications import Publication, Withdrawal, standing
 from regimecast.runtime.home import Home
-from regimecast.runtime.outcome import Summary
-from regimecast.runtime.target import Target
+from regimecast.runtime.state.target import Target
+from regimecast.runtime.tracking.outcome import Summary
 from regimecast.tasks.continuity import live_record
 from regimecast.tasks.registry import CHAMPION, REPLACED_TAG, WITHDRAWN_TAG, Registry, has_won
 from regimecast.tasks.run import Run

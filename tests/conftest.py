@@ -39,7 +39,7 @@ def reference_dir():
 def shared_server(tmp_path_factory):
     """The one Prefect server of this test process."""
     from regimecast.runtime.home import Home
-    from regimecast.runtime.server import Server
+    from regimecast.runtime.servers.server import Server
 
     with Server("prefect", Home(tmp_path_factory.mktemp("server"))) as server:
         server.wait()

@@ -11,8 +11,8 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from regimecast.runtime.outcome import Outcome
 from regimecast.runtime.progress import progress
+from regimecast.runtime.tracking.outcome import Outcome
 
 _PLACES = {"report.html": "Report", "scenario.html": "Report", "tuned.yaml": "Winner"}
 

@@ -121,7 +121,7 @@ def serve(
     from regimecast.flows.serve import serve as serve_targets
     from regimecast.runtime.faults import explaining_faults
     from regimecast.runtime.home import Home
-    from regimecast.runtime.webhook import notifying
+    from regimecast.runtime.tracking.webhook import notifying
 
     with (
         showing_progress(spinner=False),
@@ -132,7 +132,7 @@ def serve(
 
 
 def _run(flow: str, **parameters: Any) -> None:
-    from regimecast.runtime.webhook import notifying
+    from regimecast.runtime.tracking.webhook import notifying
 
     with notifying(flow, parameters.get("target") or parameters.get("run_id", "")):
         _check(flow, parameters)
@@ -149,7 +149,7 @@ def call_flow(name: str, parameters: dict[str, Any]) -> None:
     home = Home.find()
     with showing_progress(), explaining_faults(home), session(lambda: resolve_name(name)):
         outcome = resolve_name(name)(**parameters)
-    from regimecast.runtime.mlflow_store import is_remote
+    from regimecast.runtime.tracking.mlflow_store import is_remote
 
     show(outcome, needs_serve=not (is_remote() or home.is_locked("serve")))
 
@@ -159,7 +159,7 @@ def _check(flow: str, parameters: dict[str, Any]) -> None:
     from regimecast.flows.assumptions import with_scenario
     from regimecast.models.registry import check_model_names
     from regimecast.runtime.home import Home
-    from regimecast.runtime.out import prepare_out
+    from regimecast.runtime.state.out import prepare_out
     from regimecast.settings.load import load_settings
     from regimecast.settings.section import parse_month
 

@@ -11,7 +11,7 @@ from platformdirs import user_data_path
 
 from regimecast.errors import RegimecastError
 from regimecast.runtime.environment import MLFLOW_PORT, PREFECT_PORT
-from regimecast.runtime.files import read_state
+from regimecast.runtime.state.files import read_state
 
 _LEAST_FREE_MB = 20
 

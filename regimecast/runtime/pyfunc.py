@@ -18,8 +18,8 @@ from regimecast.models.registry import ADDED
 from regimecast.publish.fitted import FittedModel, save_fitted
 from regimecast.refresh.analysis import Analysis
 from regimecast.runtime.environment import variables
-from regimecast.runtime.version import NUMERIC_LIBRARIES, OUR_PACKAGES
-from regimecast.runtime.wheels import write_wheel
+from regimecast.runtime.tracking.version import NUMERIC_LIBRARIES, OUR_PACKAGES
+from regimecast.runtime.tracking.wheels import write_wheel
 from regimecast.settings import Settings
 
 _OUTPUTS = {

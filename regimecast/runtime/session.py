@@ -14,8 +14,8 @@ from regimecast.runtime.environment import (
 )
 from regimecast.runtime.faults import tidying
 from regimecast.runtime.home import Home
-from regimecast.runtime.prefect_private import drain_queues
-from regimecast.runtime.server import Server
+from regimecast.runtime.servers.prefect_private import drain_queues
+from regimecast.runtime.servers.server import Server
 
 _OWN_API = "REGIMECAST_OWN_PREFECT_API"
 _PATIENCE_S = 5

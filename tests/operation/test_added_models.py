@@ -71,7 +71,7 @@ def test_a_stored_model_carries_the_package_of_an_added_member(desk):
 
 
 def test_the_code_version_covers_the_whole_of_an_added_package(desk):
-    script = "from regimecast.runtime.version import code_version; print(code_version())"
+    script = "from regimecast.runtime.tracking.version import code_version; print(code_version())"
     source = install(desk, {"a": "mine.drift:RecentDrift", "b": "not_there:Model"}, "mine/drift.py")
     before = desk.run("-c", script, program=[sys.executable])
     source.with_name("helper.py").write_text("WINDOW = 5")

@@ -16,7 +16,7 @@ from regimecast.publish.record import LiveRecord
 
 pytestmark = [pytest.mark.pipeline, pytest.mark.slow]
 
-STAGES = ["tasks.tracking:keep_inputs", "publish.record:LiveRecord.add", "runtime.out:shutil.copyfile"]
+STAGES = ["tasks.tracking:keep_inputs", "publish.record:LiveRecord.add", "runtime.state.out:shutil.copyfile"]
 """A refresh is killed just after each of these returns: before, during and after its publication."""
 
 KILLER = """
@@ -131,7 +131,7 @@ def test_a_server_that_dies_mid_run_gives_a_message(desk):
     write_panel(desk.folder, 141)
     process = desk.start("refresh", "panel.yaml", PREFECT_CLIENT_MAX_RETRIES="0")
     wait_for_line(process.stderr, "Prepare the panel")
-    next(one for one in desk.processes() if "regimecast.runtime.host" in one.cmdline()).kill()
+    next(one for one in desk.processes() if "regimecast.runtime.servers.host" in one.cmdline()).kill()
     assert "Prefect server stopped" in message_of(process)
     assert_sound(desk, published)
     assert_recovers(desk)

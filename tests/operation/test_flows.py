@@ -175,7 +175,7 @@ def test_a_model_that_always_fails_gets_a_failed_child_with_the_reason(
     python_desk, mlflow, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("regimecast.models.msm.MSM.fit", lambda *_: 1 / 0)
-    monkeypatch.setattr("regimecast.runtime.pool.n_cores", lambda: 1)
+    monkeypatch.setattr("regimecast.runtime.servers.pool.n_cores", lambda: 1)
     outcome = backtest(write_panel(tmp_path, name="failing"))
     children = children_of(mlflow(), outcome)
     assert (children["msm"].info.status, children["drift"].info.status) == ("FAILED", "FINISHED")

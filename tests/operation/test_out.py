@@ -10,9 +10,9 @@ import pytest
 from operating import write_panel
 
 from regimecast.errors import RegimecastError
-from regimecast.runtime.files import write_state
 from regimecast.runtime.home import Home
-from regimecast.runtime.out import MAIN_FILES, MANIFEST, copy_out, prepare_out
+from regimecast.runtime.state.files import write_state
+from regimecast.runtime.state.out import MAIN_FILES, MANIFEST, copy_out, prepare_out
 
 
 @pytest.fixture

@@ -7,13 +7,13 @@ from operating import free_port, webhook
 
 from regimecast.errors import RegimecastError
 from regimecast.flows.assumptions import with_scenario
-from regimecast.runtime import files
 from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.faults import explaining_faults
 from regimecast.runtime.home import Home
-from regimecast.runtime.outcome import Outcome
-from regimecast.runtime.target import Target
-from regimecast.runtime.webhook import notify, notifying
+from regimecast.runtime.state import files
+from regimecast.runtime.state.target import Target
+from regimecast.runtime.tracking.outcome import Outcome
+from regimecast.runtime.tracking.webhook import notify, notifying
 from regimecast.settings.load import load_settings
 
 

@@ -15,9 +15,9 @@ from operating import write_panel
 from packaging.requirements import Requirement
 
 from regimecast.errors import RegimecastError
-from regimecast.runtime import pool
 from regimecast.runtime.environment import loopback_unproxied, variables
 from regimecast.runtime.home import Home
+from regimecast.runtime.servers import pool
 
 
 @pytest.fixture
@@ -110,8 +110,8 @@ def test_the_x13_extra_asks_only_for_wheels_that_exist(system, machine, has_whee
 
 @pytest.mark.pipeline
 def test_a_lock_file_is_deleted_only_once_it_is_released(python_desk, monkeypatch):
-    from regimecast.runtime.mlflow_store import open_store
-    from regimecast.runtime.orphans import close_orphans
+    from regimecast.runtime.tracking.mlflow_store import open_store
+    from regimecast.runtime.tracking.orphans import close_orphans
 
     home, unlink = Home(python_desk.home), Path.unlink
     mlflow, folder = open_store(home), home.folder("running", "dead")
@@ -146,7 +146,7 @@ async def cell():
     return refresh("panel.yaml", overrides=["seed=1"])
 
 print(asyncio.run(cell()).unchanged)
-assert not any("regimecast.runtime.host" in child.cmdline() for child in psutil.Process().children())
+assert not any("regimecast.runtime.servers.host" in child.cmdline() for child in psutil.Process().children())
 assert "PREFECT_API_URL" not in os.environ
 """
     assert desk.run("-c", script, program=[sys.executable]).strip() == "False"

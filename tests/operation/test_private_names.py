@@ -15,9 +15,10 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from regimecast.runtime import mlflow_private, prefect_private
 from regimecast.runtime.home import Home
-from regimecast.runtime.version import OUR_PACKAGES, package_files
+from regimecast.runtime.servers import prefect_private
+from regimecast.runtime.tracking import mlflow_private
+from regimecast.runtime.tracking.version import OUR_PACKAGES, package_files
 
 ROOT = Path(__file__).parents[2]
 INTERNAL = (
@@ -44,7 +45,10 @@ def test_only_one_module_imports_each_librarys_internals():
                     full = f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".")
                     if full.startswith(INTERNAL) or (full.startswith(("prefect", "mlflow")) and "._" in full):
                         importers.add((name, full.partition(".")[0]))
-    assert importers == {(f"regimecast/runtime/{one}_private.py", one) for one in ("prefect", "mlflow")}
+    assert importers == {
+        ("regimecast/runtime/servers/prefect_private.py", "prefect"),
+        ("regimecast/runtime/tracking/mlflow_private.py", "mlflow"),
+    }
 
 
 @pytest.mark.parametrize(
@@ -93,8 +97,8 @@ def test_mlflows_database_has_the_columns_that_hold_paths(tmp_path):
 def test_mlflows_server_app_shows_the_store_that_it_is_given(tmp_path):
     import requests
 
-    from regimecast.runtime.mlflow_store import experiment_for, open_store
-    from regimecast.runtime.server import Server
+    from regimecast.runtime.servers.server import Server
+    from regimecast.runtime.tracking.mlflow_store import experiment_for, open_store
 
     home = Home(tmp_path)
     experiment_for(open_store(home), home, "ours")

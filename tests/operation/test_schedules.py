@@ -11,8 +11,8 @@ from prefect.runner import Runner
 from regimecast.errors import RegimecastError
 from regimecast.flows import deployments
 from regimecast.flows.schedules import check_schedule
-from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
+from regimecast.runtime.state.files import read_state, write_state
 from regimecast.settings.operation import ScheduleSettings
 
 pytestmark = pytest.mark.pipeline

@@ -16,9 +16,9 @@ from operating import PROGRAMS, eventually, free_port, write_panel
 
 from regimecast.errors import RegimecastError
 from regimecast.flows.refresh import refresh
-from regimecast.runtime import busy, records
 from regimecast.runtime.home import Home
-from regimecast.runtime.mlflow_store import open_store, tracking_uri
+from regimecast.runtime.servers import busy, records
+from regimecast.runtime.tracking.mlflow_store import open_store, tracking_uri
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from fred_server import PAGE
 
 from regimecast.errors import RegimecastError
 from regimecast.runtime.home import Home
-from regimecast.runtime.target import Target
+from regimecast.runtime.state.target import Target
 from regimecast.settings.load import load_settings
 from regimecast.sources import fred_md_download
 from regimecast.sources.fetch import fetch

@@ -18,14 +18,14 @@ from prefect.client.schemas.objects import FlowRun
 from prefect.states import Crashed
 
 from regimecast.runtime.faults import tidying
-from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
-from regimecast.runtime.links import prefect_url
-from regimecast.runtime.mlflow_store import outside_uri
-from regimecast.runtime.records import only_run
+from regimecast.runtime.servers.records import only_run
 from regimecast.runtime.session import outside_api
-from regimecast.runtime.target import short_digest
-from regimecast.runtime.webhook import notify
+from regimecast.runtime.state.files import read_state, write_state
+from regimecast.runtime.state.target import short_digest
+from regimecast.runtime.tracking.links import prefect_url
+from regimecast.runtime.tracking.mlflow_store import outside_uri
+from regimecast.runtime.tracking.webhook import notify
 
 FLOW_RUN_TAG = "prefect.flow_run_id"
 FLOWS = ("refresh", "backtest", "tune", "scenario", "reproduce")

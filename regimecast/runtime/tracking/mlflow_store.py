@@ -12,9 +12,9 @@ from mlflow.entities import ViewType
 from regimecast.errors import RegimecastError, reason_for
 from regimecast.runtime.environment import without_secrets
 from regimecast.runtime.faults import NO_ROOM
-from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
-from regimecast.runtime.mlflow_private import create_database, move_artifacts
+from regimecast.runtime.state.files import read_state, write_state
+from regimecast.runtime.tracking.mlflow_private import create_database, move_artifacts
 
 _SCHEMES = ("http", "postgresql", "mysql", "mssql", "sqlite")
 TARGET_TAG = "regimecast.target"

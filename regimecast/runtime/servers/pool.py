@@ -9,7 +9,7 @@ from typing import Any
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from regimecast.errors import RegimecastError
-from regimecast.runtime.lifetime import serve_parent
+from regimecast.runtime.servers.lifetime import serve_parent
 
 WORTH_WORKERS_S = 8
 """Less work than this is done sooner in the caller, as a new worker spends seconds on its imports."""

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from regimecast.runtime.files import read_state, write_state
 from regimecast.runtime.home import Home
+from regimecast.runtime.state.files import read_state, write_state
 from regimecast.settings.load import preset_names
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import DatabaseError
 
-from regimecast.runtime.prefect_private import migrate_database
+from regimecast.runtime.servers.prefect_private import migrate_database
 
 
 def migrate(database: Path) -> None:

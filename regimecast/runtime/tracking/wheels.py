@@ -7,7 +7,7 @@ from importlib.metadata import Distribution
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from regimecast.runtime.version import package_files
+from regimecast.runtime.tracking.version import package_files
 
 _WHEEL = "Wheel-Version: 1.0\nGenerator: regimecast\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 

@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from regimecast.errors import RegimecastError
 from regimecast.runtime.faults import tidying
-from regimecast.runtime.pool import n_cores
-from regimecast.runtime.records import expect_record, wait_for_records
-from regimecast.runtime.version import code_version
+from regimecast.runtime.servers.pool import n_cores
+from regimecast.runtime.servers.records import expect_record, wait_for_records
+from regimecast.runtime.tracking.version import code_version
 
 _WORKER_PATIENCE_S = 60
 

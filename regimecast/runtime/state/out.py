@@ -10,8 +10,8 @@ from pathlib import Path
 
 from regimecast.errors import RegimecastError
 from regimecast.runtime.faults import NO_ROOM
-from regimecast.runtime.files import flush, read_state, write_state
 from regimecast.runtime.home import Home
+from regimecast.runtime.state.files import flush, read_state, write_state
 
 MANIFEST = ".regimecast.json"
 MAIN_FILES = {

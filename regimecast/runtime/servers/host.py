@@ -1,4 +1,4 @@
-"""The process that hosts a server: python -m regimecast.runtime.host KIND PORT HOME PARENT_ID
+"""The process that hosts a server: python -m regimecast.runtime.servers.host KIND PORT HOME PARENT_ID
 
 It prints its port as soon as it has one, before the slow imports, and a second line once it answers.
 """
@@ -13,10 +13,11 @@ from typing import Any
 
 import uvicorn
 
-from regimecast.runtime import mlflow_private, prefect_private
-from regimecast.runtime.busy import retrying_when_busy
 from regimecast.runtime.home import Home
-from regimecast.runtime.lifetime import serve_parent
+from regimecast.runtime.servers import prefect_private
+from regimecast.runtime.servers.busy import retrying_when_busy
+from regimecast.runtime.servers.lifetime import serve_parent
+from regimecast.runtime.tracking import mlflow_private
 
 
 def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
@@ -38,7 +39,7 @@ def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
         PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED=str(with_ui),
         PREFECT_SERVER_DATABASE_CONNECTION_URL=home.database_url("sqlite+aiosqlite", "prefect/prefect.db"),
     )
-    from regimecast.runtime.prefect_store import migrate
+    from regimecast.runtime.servers.prefect_store import migrate
 
     with home.lock("prefect-store"):
         migrate(folder / "prefect.db")
@@ -46,7 +47,7 @@ def prefect_app(home: Home, address: str, with_ui: bool) -> Any:
 
 
 def mlflow_app(home: Home) -> Any:
-    from regimecast.runtime.mlflow_store import tracking_uri
+    from regimecast.runtime.tracking.mlflow_store import tracking_uri
 
     os.environ.update(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false", MLFLOW_ENABLE_AI_GATEWAY="false")
     return mlflow_private.server_app(tracking_uri(home), str(home.folder("artifacts")))

@@ -22,7 +22,7 @@ class Server:
 
     def __enter__(self) -> Self:
         # -P keeps a user's own files, such as a yaml.py in the working folder, from shadowing imports.
-        command = [sys.executable, "-P", "-m", "regimecast.runtime.host"]
+        command = [sys.executable, "-P", "-m", "regimecast.runtime.servers.host"]
         command += [self.kind, str(self.port), str(self.home.path), str(os.getpid())]
         too_long = self.log.exists() and self.log.stat().st_size > _LARGEST_LOG
         with self.log.open("w" if too_long else "a") as log:

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 from prefect.settings import get_current_settings
 
 from regimecast.runtime.home import Home
-from regimecast.runtime.mlflow_store import is_remote, outside_uri
 from regimecast.runtime.session import outside_api
+from regimecast.runtime.tracking.mlflow_store import is_remote, outside_uri
 
 
 def prefect_ui(home: Home) -> str:

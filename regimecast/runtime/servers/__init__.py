@@ -1,0 +1,1 @@
+"""The servers and workers that a run talks to."""

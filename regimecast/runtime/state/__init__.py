@@ -1,0 +1,1 @@
+"""The state folder's files, and the copies in --out."""
