@@ -9,7 +9,7 @@ from scipy.special import chdtri
 
 from regimecast.models.economy.calibration import Calibration
 from regimecast.models.economy.dynamics import MOST_AXES, Dynamics, Errors, errors_of, learn
-from regimecast.models.economy.limits import no_steeper_than_seen, working_limits
+from regimecast.models.economy.limits import near_limits, no_steeper_than_seen, working_limits
 from regimecast.models.economy.news import News, read_news
 from regimecast.models.economy.regular import plain_law
 from regimecast.models.economy.signals import Signals, decay, read_signals
@@ -66,8 +66,7 @@ class Economy:
         # Each series counts its steps from its own last release; before that the age is negative.
         ages = np.arange(n_steps) - (n_ragged - panel.lags)[:, None]
         limits = working_limits(panel)[..., None]
-        centre, width, skew, news = self._laws(ages)
-        centre = centre.clip(*limits)
+        centre, width, skew, news = self._laws(ages, limits)
 
         past = panel.working.to_numpy()[start:]
         first = len(past) - n_ragged
@@ -107,7 +106,9 @@ class Economy:
             np.copyto(working[first + step], values.clip(*limits), where=age >= 0)
         return working
 
-    def _laws(self, ages: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[News]]:
+    def _laws(
+        self, ages: np.ndarray, limits: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[News]]:
         """The median working value, the width and the skew by (series, step), given the news."""
         signals, n_steps = self.signals, ages.shape[1]
         terms = self.terms(n_steps)
@@ -116,7 +117,9 @@ class Economy:
         law = [(1 - share) * pooled + share * own for pooled, own in pairs]
         law[0] = no_steeper_than_seen(law[0], signals)
         news = read_news(signals, self.errors, law[0][:, 0], self.calibration.dials)[:n_steps]
-        centre, width, skew = (np.take_along_axis(part, ages.clip(0), axis=1) for part in law)
+        centre, width, skew, error = (
+            np.take_along_axis(part, ages.clip(0), axis=1) for part in (*law, terms.error)
+        )
         variance = np.take_along_axis((terms.response**2).cumsum(axis=1), ages.clip(0), axis=1)
         share_left = np.ones(ages.shape)
         for step, one in enumerate(news):
@@ -124,7 +127,8 @@ class Economy:
             centre[:, step:] += one.expected[:, None] * response
             share_left[:, step:] -= (1 - one.share_left[:, None]) * response**2 / variance[:, step:]
         last = signals.panel.working.to_numpy()[signals.now - 1, np.arange(len(ages)), None]
-        return last + signals.unit * centre, signals.unit * width * np.sqrt(share_left.clip(0)), skew, news
+        centre = near_limits(last + signals.unit * centre, limits, signals.unit * error)
+        return centre, signals.unit * width * np.sqrt(share_left.clip(0)), skew, news
 
     def _shared_doubt(
         self, pool: np.ndarray, chances: np.ndarray, n_paths: int, rng: np.random.Generator

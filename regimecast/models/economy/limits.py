@@ -1,5 +1,7 @@
 """The values that a series cannot pass: those that the user sets, or else those that its past shows."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from regimecast.models.economy.signals import Signals
@@ -24,6 +26,12 @@ def working_limits(panel: Panel) -> np.ndarray:
     ).T
     with np.errstate(divide="ignore"):
         return np.where(panel.logged, np.log(np.maximum(limits, 0)) + _INWARDS, limits)
+
+
+def near_limits(centre: np.ndarray, limits: Iterable[np.ndarray], error: np.ndarray) -> np.ndarray:
+    """A centre may lie past a limit, as a shadow rate does, but so near that some paths leave the limit."""
+    low, high = limits
+    return centre.clip(low - error, high + error)
 
 
 def no_steeper_than_seen(changes: np.ndarray, signals: Signals) -> np.ndarray:

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from regimecast.models.economy.calibration import Calibration, Table
 from regimecast.models.economy.economy import Economy
 from regimecast.models.economy.fit.cases import Case
-from regimecast.models.economy.limits import working_limits
+from regimecast.models.economy.limits import near_limits, working_limits
 from regimecast.models.economy.terms import SPANS, TAIL_DEGREES, lean
 
 PARTS = ("centre", "width", "skew")
@@ -92,12 +92,13 @@ def _loss(
     low, high = rows.limits.T
     scores = SCORES[:, None]
     departures = scores * rows.error * np.exp(log_width + skew.clip(-1, 1) * lean(scores))
-    quantiles = centre.clip(low, high) + departures
+    shadow = near_limits(centre, (low, high), rows.error)
+    quantiles = shadow + departures
     misses = rows.outcome - quantiles.clip(low, high)
     slopes = 2 * (LEVELS[:, None] - (misses < 0)) / len(LEVELS)
     pulls = -slopes * ((low < quantiles) & (quantiles < high)) * importance
     by_part = (
-        pulls.sum(axis=0) * ((low < centre) & (centre < high)),
+        pulls.sum(axis=0) * (shadow == centre),
         (pulls * departures).sum(axis=0),
         lean(SCORES) @ (pulls * departures) * (np.abs(skew) < 1),
     )
