@@ -1,6 +1,6 @@
 """The model of one panel's series, all of one frequency: its laws, and joint paths that follow them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -55,12 +55,8 @@ class Economy:
     def simulate(
         self, horizon: int, n_paths: int, rng: np.random.Generator, start: int, draw: Draw | None = None
     ) -> np.ndarray:
-        """Working values of every series, (period, series, path), from the panel's row `start`.
-
-        Whole periods of past errors run through the autoregression, which sets how the series move together.
-        Each series' departures are then brought to its own law.
-        """
-        signals, dynamics, panel = self.signals, self.dynamics, self.signals.panel
+        """Working values of every series, (period, series, path), from the panel's row `start`."""
+        panel = self.signals.panel
         n_ragged = panel.lags.max()
         n_steps = n_ragged + horizon
         # Each series counts its steps from its own last release; before that the age is negative.
@@ -73,38 +69,51 @@ class Economy:
         working = np.empty((first + n_steps, len(ages), n_paths))
         working[: len(past)] = past[..., None]
 
+        def past_periods(step: int) -> np.ndarray:
+            return draw(working[: first + step]) if draw else rng.choice(len(chances), n_paths, p=chances)
+
         chances = self.chances()
+        for step, scores in enumerate(self._scores(ages, news, past_periods, n_paths, rng)):
+            stretch = width[:, step, None] * np.exp(skew[:, step, None] * lean(scores))
+            values = (centre[:, step, None] + stretch * scores).clip(*limits)
+            np.copyto(working[first + step], values, where=ages[:, step, None] >= 0)
+        return working
+
+    def _scores(
+        self,
+        ages: np.ndarray,
+        news: list[News],
+        past_periods: Callable[[int], np.ndarray],
+        n_paths: int,
+        rng: np.random.Generator,
+    ) -> Iterator[np.ndarray]:
+        """Each step's standardised departures, (series, path). They set how the series move together.
+
+        Whole periods of past errors run through the autoregression, beside a doubt that the series share.
+        """
+        signals, dynamics, chances = self.signals, self.dynamics, self.chances()
         pool = _filled(self.errors.tamed, chances, rng)
         scale = signals.latest(self.errors.scale)[:, None]
-        # Past errors are brought to today's size.
-        resize = scale / (np.abs(pool) @ chances + 1e-12)[:, None]
+        to_todays_size = scale / (np.abs(pool) @ chances + 1e-12)[:, None]
         to_scores = 1 / (signals.latest(signals.usual)[:, None] * dynamics.spread)
         doubt = self._shared_doubt(pool, chances, n_paths, rng)
+        # One factor for all of a path's errors gives Student's tails, and bad years for all at once.
         roughness = rng.permutation(chdtri(TAIL_DEGREES, (np.arange(n_paths) + 0.5) / n_paths)) ** -0.5
-        momentum, change = (
-            np.zeros((len(dynamics.decays), len(ages), n_paths)),
-            np.zeros((len(ages), n_paths)),
-        )
+        change = np.zeros(doubt.shape)
+        momentum = np.zeros((len(dynamics.decays), *doubt.shape))
         for step, age in enumerate(ages.T[..., None]):
-            periods = draw(working[: first + step]) if draw else rng.choice(len(chances), n_paths, p=chances)
             unforeseen = pool - news[step].foreseen if step < len(news) else pool
-            move = (unforeseen * resize).take(periods, axis=1)
+            move = (unforeseen * to_todays_size).take(past_periods(step), axis=1)
             move += dynamics.own_step(momentum) + dynamics.peer_step(momentum)
             move += scale * dynamics.shock_slopes @ dynamics.cycle(momentum * to_scores)
             move *= age >= 0
             dynamics.absorb(momentum, move)
             change += move
 
-            scores = (change - change.mean(axis=1, keepdims=True)) / (
-                change.std(axis=1, keepdims=True) + 1e-30
-            )
-            scores += np.sqrt(((age + 1) / panel.per_year).clip(0, 1)) * doubt
-            scores = _standard(scores * roughness)
-            values = centre[:, step, None] + width[:, step, None] * scores * np.exp(
-                skew[:, step, None] * lean(scores)
-            )
-            np.copyto(working[first + step], values.clip(*limits), where=age >= 0)
-        return working
+            scores = change - change.mean(axis=1, keepdims=True)
+            scores /= scores.std(axis=1, keepdims=True) + 1e-30
+            scores += np.sqrt(((age + 1) / signals.panel.per_year).clip(0, 1)) * doubt
+            yield _standard(scores * roughness)
 
     def _laws(
         self, ages: np.ndarray, limits: np.ndarray

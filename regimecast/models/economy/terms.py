@@ -90,10 +90,9 @@ def read_terms(signals: Signals, dynamics: Dynamics, errors: Errors, n_steps: in
         "quarter's momentum, if trending": momentum[QUARTER] * trending * steps,
         "quarter's momentum, if resting": momentum[QUARTER] * resting * steps,
         "month's momentum, if smooth": momentum[MONTH] * signals.traits[:, 1:2] * steps,
-        "momentum in unrest": (momentum[QUARTER] + momentum[YEAR])
+        "momentum in unrest": momentum[[QUARTER, YEAR]].mean(axis=0)
         * np.tanh(unrest + unrest.mean())
-        * steps
-        / 2,
+        * steps,
         "peers": peers,
         "cycle": pull * np.minimum(recent, lasting) * spread,
     }
