@@ -51,7 +51,7 @@ def test_a_calibration_owes_nothing_to_later_data(tmp_path):
     earlier.loc[last] *= 1.5
     with parallel_config("sequential"):
         honest, same, other = (
-            search.calibrate(write_fred_md(tmp_path / f"{number}.csv", table), last, Dials())
+            search.calibrate(write_fred_md(tmp_path / f"{number}.csv", table), last)
             for number, table in enumerate((levels, later, earlier))
         )
     assert honest == same != other

@@ -6,7 +6,7 @@ import numpy as np
 
 from regimecast.models.economy.calibration import Calibration, Table
 from regimecast.models.economy.dynamics import Dynamics, Errors, standardised
-from regimecast.models.economy.signals import MONTH, QUARTER, YEAR, Signals
+from regimecast.models.economy.signals import MONTH, QUARTER, Signals
 from regimecast.stats.averages import clipped
 
 SPANS = ("month", "year")
@@ -58,7 +58,7 @@ def lean(scores: np.ndarray) -> np.ndarray:
 
 def read_terms(signals: Signals, dynamics: Dynamics, errors: Errors, n_steps: int) -> Terms:
     panel, latest = signals.panel, signals.latest
-    series, count = np.arange(len(panel.series)), np.arange(1, n_steps + 1)
+    count = np.arange(1, n_steps + 1)
     own, peers, response = _iterate(signals, dynamics, n_steps)
     momentum = latest(signals.momentum)[..., None]
     recent, _, lasting = sizes = latest(errors.sizes)[..., None]
@@ -77,8 +77,6 @@ def read_terms(signals: Signals, dynamics: Dynamics, errors: Errors, n_steps: in
     shared_unrest, trending, exposure = np.tanh(unrest.mean()), np.abs(growth), dynamics.exposure[:, None]
     unchanged = panel.steps.to_numpy().T == 0
     sticky = (unchanged @ signals.recency / (~np.isnan(signals.steps) @ signals.recency + 1e-9))[:, None]
-    last_year = np.maximum(signals.now[:, None] - np.arange(1, panel.per_year + 1), 0)
-    resting = unchanged[series[:, None], last_year].mean(axis=1, keepdims=True)
 
     def within_reach(term: np.ndarray) -> np.ndarray:
         return REACH * error * np.tanh(term / error / REACH)
@@ -88,11 +86,7 @@ def read_terms(signals: Signals, dynamics: Dynamics, errors: Errors, n_steps: in
         "own momentum": own,
         "own momentum, if sticky": own * sticky,
         "quarter's momentum, if trending": momentum[QUARTER] * trending * steps,
-        "quarter's momentum, if resting": momentum[QUARTER] * resting * steps,
         "month's momentum, if smooth": momentum[MONTH] * signals.traits[:, 1:2] * steps,
-        "momentum in unrest": momentum[[QUARTER, YEAR]].mean(axis=0)
-        * np.tanh(unrest + unrest.mean())
-        * steps,
         "peers": peers,
         "cycle": pull * np.minimum(recent, lasting) * spread,
     }

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import cyclopts
 import pandas as pd
+from rich.progress import track
 from threadpoolctl import threadpool_limits
 
-from regimecast.models.economy.calibration import FILE, Calibrations, Dials
+from regimecast.models.economy.calibration import FILE, Calibrations
 from regimecast.models.economy.fit.ablation import ablate
 from regimecast.models.economy.fit.cases import Archive
 from regimecast.models.economy.fit.search import calibrate
@@ -38,11 +39,7 @@ def main(fred_md: Path, /, *, out: Path = FILE, ablation: bool = False) -> None:
         return
     months = archive.levels.index[12 * FIRST_YEARS :]
     ends: list[pd.Period] = [month for month in months[:-1] if (month + 1).ordinal % 60 == 0] + [months[-1]]
-    calibrations, dials = [], Dials()
-    for end in ends:
-        calibrations.append(calibrate(fred_md, end, dials))
-        dials = calibrations[-1].dials
-        print(end, dials, flush=True)
+    calibrations = [calibrate(fred_md, end) for end in track(ends, "Calibrating")]
     data = f"{fred_md.name}, SHA-256 {sha256(fred_md.read_bytes()).hexdigest()[:12]}"
     out.write_text(
         Calibrations(data=data, calibrations=calibrations).model_dump_json(indent=1) + "\n", "utf-8"

@@ -34,13 +34,13 @@ Losses = Callable[[Calibration], pd.Series]
 """A calibration's loss in each year of origins."""
 
 
-def calibrate(path: Path, last_outcome: pd.Period, dials: Dials) -> Calibration:
-    """Start from `dials`, which must have seen no later outcome either."""
+def calibrate(path: Path, last_outcome: pd.Period) -> Calibration:
+    """Each starts from the neutral dials, so that no era's turn of one outlasts its evidence."""
     archive = Archive.read(path)
     origins = archive.origins(last_outcome)
     recent = origins[-12 * SEARCH_YEARS :]
     found = with_slopes(
-        Calibration(last_outcome=str(last_outcome), dials=dials), cases(archive, origins[-POOLED_MONTHS:], 1)
+        Calibration(last_outcome=str(last_outcome)), cases(archive, origins[-POOLED_MONTHS:], 1)
     )
     # Fixed for the whole search, so that no dial can gain by changing the yardstick.
     yardstick = importance(Rows.of(cases(archive, recent, 1), found))
