@@ -75,8 +75,6 @@ def read_terms(signals: Signals, dynamics: Dynamics, errors: Errors, n_steps: in
     risk = np.vecdot(dynamics.risk_slopes, cycle)[:, None]
     unrest = np.log(recent / lasting)
     shared_unrest, trending, exposure = np.tanh(unrest.mean()), np.abs(growth), dynamics.exposure[:, None]
-    unchanged = panel.steps.to_numpy().T == 0
-    sticky = (unchanged @ signals.recency / (~np.isnan(signals.steps) @ signals.recency + 1e-9))[:, None]
 
     def within_reach(term: np.ndarray) -> np.ndarray:
         return REACH * error * np.tanh(term / error / REACH)
@@ -84,10 +82,9 @@ def read_terms(signals: Signals, dynamics: Dynamics, errors: Errors, n_steps: in
     peers = within_reach(peers)
     centre = {
         "own momentum": own,
-        "own momentum, if sticky": own * sticky,
         "quarter's momentum, if trending": momentum[QUARTER] * trending * steps,
         "month's momentum, if smooth": momentum[MONTH] * signals.traits[:, 1:2] * steps,
-        "peers": peers,
+        "drift, if unlogged": drift * ~panel.logged[:, None] * count,
         "cycle": pull * np.minimum(recent, lasting) * spread,
     }
     centre = {name: within_reach(term) for name, term in centre.items()}
@@ -101,6 +98,8 @@ def read_terms(signals: Signals, dynamics: Dynamics, errors: Errors, n_steps: in
         "cycle": np.vecdot(dynamics.size_slopes, cycle)[:, None],
         "panel's unrest": np.full((1, 1), shared_unrest),
         "move towards unrest": exposure * move,
+        "quarterly": np.full((1, 1), float(panel.per_year == 4)),
+        "trending": trending,
         "short history": 3 * panel.per_year / np.maximum(signals.counts, 3 * panel.per_year),
     }
     skew = {"cycle": np.tanh(risk * steps * response[:, steps - 1] / spread), "growth": growth}

@@ -8,26 +8,21 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from regimecast.models.economy.calibration import Calibration
-from regimecast.models.economy.fit.cases import IN_STEPS, Archive
+from regimecast.models.economy.fit.cases import Archive
 from regimecast.models.economy.fit.search import cases, importance
 from regimecast.models.economy.fit.weights import Rows, best_weights
 
 
-def ablate(archive: Archive, calibrations: list[Calibration]) -> pd.DataFrame:
+def ablate(archive: Archive, calibrations: list[Calibration]) -> pd.Series:
     """The rise in CRPS, in per cent, when a term is left out and the others are refitted.
 
     Each calibration is scored on the origins up to the next one's last outcome, none of which it saw. The
-    rise is a geometric mean over all series, and over those that move in steps.
+    rise is a geometric mean over the series.
     """
     ends = [pd.Period(one.last_outcome, "M") for one in calibrations]
     unseen = [pd.period_range(start, min(end - 1, ends[-1] - 12)) for start, end in pairwise(ends)]
     scored = Parallel(-1)(map(delayed(partial(_losses, archive)), calibrations, unseen))
-    losses = pd.concat(scored)
-    return pd.DataFrame({"all": _rises(losses), IN_STEPS: _rises(losses[losses.index.str.endswith(IN_STEPS)])})
-
-
-def _rises(losses: pd.DataFrame) -> pd.Series:
-    by_series = losses.groupby(level=0)
+    by_series = pd.concat(scored).groupby(level=0)
     logs = np.log(by_series.sum()).mul(by_series.size(), axis=0).sum() / by_series.size().sum()
     return 100 * (logs.iloc[1:] - logs.iloc[0])
 

@@ -14,7 +14,6 @@ from regimecast.settings.load import load_settings
 from regimecast.sources.fetch import fetch
 
 YEARS_OF_HISTORY = (4, 8, 15, 25, 35, 50)
-IN_STEPS = "in steps"
 N_SERIES = (4, 20)
 SHARE_DISGUISED = 0.15
 """Of the series get added noise, and as many another form; of the panels are made quarterly.
@@ -88,5 +87,5 @@ def _disguise(levels: np.ndarray, logged: bool, rng: np.random.Generator) -> tup
     if 1 <= chance < 2:
         return ", noisy", values + rng.normal(0, step, len(values)), logged
     if 2 <= chance < 4 and not logged and step:
-        return f", {IN_STEPS}", np.round(values / step) * step, logged
+        return ", in steps", np.round(values / step) * step, logged
     return form, values, logged
