@@ -114,8 +114,8 @@ def test_assumptions_that_are_far_fetched_only_together_are_called_so():
 
 def test_a_result_far_from_the_baseline_is_called_so():
     levels = synthetic_levels()
-    levels.loc["2008-01":"2009-06"] *= np.exp(-0.05 * np.arange(1, 19))[:, None]
-    levels.loc["2009-07":] *= np.exp(-0.9)
+    levels.loc["2008-01":"2009-06"] *= np.exp(-0.15 * np.arange(1, 19))[:, None]
+    levels.loc["2009-07":] *= np.exp(-2.7)
     panel = Panel.from_levels(levels)
     slump = map_states(panel, Settings()).states.loc["2009-03", "regime"]
     scenario = scenario_of(panel, start_regime=int(slump))

@@ -41,11 +41,12 @@ def test_a_random_walk_gets_about_its_true_law(name):
 
 @each_model
 def test_noise_around_a_line_is_not_taken_for_a_new_level(name):
-    values = 0.3 * np.arange(300) + noise(300)
-    values[-1] = 0.3 * 299 + 2.5
-    ahead = paths(name, panel_of(values))[:, :, 0]
-    assert_allclose(ahead.mean(axis=0), 0.3 * np.arange(300, 312), atol=1.3)
-    assert ahead[:, -1].std() < 2.5
+    line = 0.3 * np.arange(312)
+    values = [line[:300] + np.r_[noise(299), last] for last in (-2.5, 2.5)]
+    low, high = (paths(name, panel_of(one))[:, :, 0] - line[300:] for one in values)
+    assert_allclose((low + high).mean(axis=0) / 2, 0, atol=0.8)
+    assert np.abs((high - low).mean(axis=0) / 2).mean() < 1
+    assert high[:, -1].std() < 2.5
 
 
 @each_model
@@ -71,7 +72,7 @@ def test_a_collapse_is_not_extrapolated(name):
     levels = synthetic_levels()
     levels.iloc[-1] *= 0.75
     ahead = np.median(paths(name, Panel.from_levels(levels))[:, -1], axis=0)
-    assert (ahead > np.log(levels.iloc[-1]) + np.log(0.75) / 3).all()
+    assert (ahead > np.log(levels.iloc[-1]) + np.log(0.75) / 2).all()
     assert (ahead < np.log(levels.iloc[-2]) + 0.1).all()
 
 

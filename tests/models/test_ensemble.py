@@ -68,7 +68,7 @@ def test_a_member_with_a_bad_record_loses_its_weight(biased_drift):
     assert [str(origin) for origin in biased_drift] == ["2018-12", "2017-12"]
     alone, equal = draw(ensemble_of("projection")), draw(ensemble_of("projection", "drift", record_years=0))
     assert_allclose(draw(model).mean(axis=0), alone.mean(axis=0), atol=0.01)
-    assert (equal - alone).mean() == pytest.approx(0.1, abs=0.03)
+    assert (equal - alone).mean() == pytest.approx((draw(ensemble_of("drift")) - alone).mean() / 2, abs=0.005)
 
 
 def test_without_a_record_the_weights_are_equal(biased_drift):

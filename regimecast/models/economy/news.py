@@ -39,6 +39,8 @@ def read_news(signals: Signals, errors: Errors, next_step: np.ndarray, dials: Di
     owners, surprises = _surprises(signals, errors, next_step)
     is_reading, running = np.arange(len(owners)) >= n_series, signals.now[owners]
     limits = dials.jump_size * signals.noise[owners]
+    # A peg's past cannot show what its first move means for others.
+    has_moved = (np.abs(signals.panel.steps.to_numpy()) > 0).sum(axis=0) >= signals.panel.per_year
     tamed = clipped(surprises, limits)[:, :-1]
     weights = signals.recency / signals.usual[:, :-1] ** 2 * (signals.weights > 0)
     found = []
@@ -51,11 +53,12 @@ def read_news(signals: Signals, errors: Errors, next_step: np.ndarray, dials: Di
         past[~is_current] = np.pad(past[~is_current, :-1], ((0, 0), (1, 0)), constant_values=np.nan)
         wanted = np.flatnonzero(signals.now <= period)
         is_own = wanted[:, None] == owners[rows]
+        allowed = is_own | (is_current & has_moved[owners[rows]])
         # An extreme surprise says less about other series than about its own.
         values = np.where(is_own, today, damped(today, 2 * limits[rows, dates]))
         news = News(np.zeros(n_series), np.zeros(n_series), np.zeros((n_series, n_periods)))
         news.expected[wanted], news.share_left[wanted], news.foreseen[wanted] = _regress(
-            errors.tamed[wanted], weights[wanted], past, values, is_own | is_current, is_own
+            errors.tamed[wanted], weights[wanted], past, values, allowed, is_own
         )
         found.append(news)
     return found

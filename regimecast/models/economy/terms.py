@@ -76,6 +76,9 @@ def read_terms(signals: Signals, dynamics: Dynamics, errors: Errors, n_steps: in
     unrest = np.log(recent / lasting)
     shared_unrest, trending, exposure = np.tanh(unrest.mean()), np.abs(growth), dynamics.exposure[:, None]
 
+    # A rate's long swing looks like a drift of a few standard errors; a true trend has many more.
+    unsure = 1 / (1 + (drift / signals.drift_error[:, None] / 4) ** 4)
+
     def within_reach(term: np.ndarray) -> np.ndarray:
         return REACH * error * np.tanh(term / error / REACH)
 
@@ -84,7 +87,7 @@ def read_terms(signals: Signals, dynamics: Dynamics, errors: Errors, n_steps: in
         "own momentum": own,
         "quarter's momentum, if trending": momentum[QUARTER] * trending * steps,
         "month's momentum, if smooth": momentum[MONTH] * signals.traits[:, 1:2] * steps,
-        "drift, if unlogged": drift * ~panel.logged[:, None] * count,
+        "unsure drift, if unlogged": drift * unsure * ~panel.logged[:, None] * count,
         "cycle": pull * np.minimum(recent, lasting) * spread,
     }
     centre = {name: within_reach(term) for name, term in centre.items()}
