@@ -24,7 +24,7 @@ NEGLIGIBLE = 0.005
 MODEL_NAMES = {
     "ensemble": "Published forecast",
     "regime": "Regime model",
-    "projection": "Direct projection",
+    "projection": "Whole-economy model",
     "regime_no_map": "Regime model without the map",
     "msm": "Cell chain",
     "msm_unrepaired": "Cell chain without repair",
