@@ -44,7 +44,7 @@ def test_noise_around_a_line_is_not_taken_for_a_new_level(name):
     line = 0.3 * np.arange(312)
     values = [line[:300] + np.r_[noise(299), last] for last in (-2.5, 2.5)]
     low, high = (paths(name, panel_of(one))[:, :, 0] - line[300:] for one in values)
-    assert_allclose((low + high).mean(axis=0) / 2, 0, atol=1)
+    assert np.abs((low + high).mean(axis=0) / 2).mean() < 0.75
     assert np.abs((high - low).mean(axis=0) / 2).mean() < 1
     assert high[:, -1].std() < 2.5
 
